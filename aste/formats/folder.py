@@ -1,0 +1,111 @@
+"""A model folder. Nothing in it is pickled, and reading it needs no PyTorch."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+from tokenizers import Tokenizer
+
+from aste.errors import AsteError
+from aste.settings import Settings
+
+FORMAT_VERSION = 1
+CONFIG = "config.json"
+WEIGHTS = "model.safetensors"
+TOKENIZER = "tokenizer.json"
+GRAPH = "engine.onnx"
+CARD = "README.md"
+MODEL_FILES = (CONFIG, WEIGHTS, TOKENIZER, GRAPH)
+SCALE = ".row_scale"
+
+
+def quantize_rows(matrix: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    """Int8 values within `±limit`, and for each row the factor that restores it."""
+    scale = np.maximum(np.abs(matrix).max(1), 1e-12) / limit
+    return np.rint(matrix / scale[:, None]).astype(np.int8), scale.astype(np.float32)
+
+
+def _compact(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    stored = {}
+    for name, weight in weights.items():
+        if name.endswith(("word_embeddings.weight", "tok_embeddings.weight")):
+            stored[name], stored[name + SCALE] = quantize_rows(weight, 127)
+        else:
+            stored[name] = weight.astype(np.float16)
+    return stored
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """A model on disk.
+
+    Attributes:
+        encoder_config: The encoder's Hugging Face configuration, so that it needs no download.
+    """
+
+    path: Path
+    settings: Settings
+    encoder_config: dict[str, Any]
+
+    @classmethod
+    def open(cls, path: Path) -> "ModelFolder":
+        if missing := [name for name in MODEL_FILES if not (path / name).is_file()]:
+            raise AsteError(f"{path} is not an aste model: it has no {', '.join(missing)}.")
+        try:
+            config = json.loads((path / CONFIG).read_text(encoding="utf-8"))
+            if config["format_version"] != FORMAT_VERSION:
+                raise AsteError(
+                    f"{path} has model format {config['format_version']}, and this release reads "
+                    f"format {FORMAT_VERSION}. Upgrade aste."
+                )
+            return cls(path, Settings.model_validate(config["settings"]), config["encoder"])
+        except (ValueError, KeyError, TypeError):
+            raise damaged(path / CONFIG) from None
+
+    def write(self, weights: Mapping[str, np.ndarray], tokenizer: Tokenizer) -> None:
+        """Write the configuration, the weights and the tokenizer."""
+        config = {
+            "format_version": FORMAT_VERSION,
+            "settings": self.settings.model_dump(),
+            "encoder": self.encoder_config,
+        }
+        stored = _compact(weights) if self.settings.training.compact else dict(weights)
+        self.path.mkdir(parents=True, exist_ok=True)
+        (self.path / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
+        (self.path / WEIGHTS).write_bytes(save(stored))
+        tokenizer.save(str(self.path / TOKENIZER), pretty=False)
+
+    def weights(self) -> dict[str, np.ndarray]:
+        """The network's parameters in float32, however they are stored."""
+        try:
+            stored = load_file(self.path / WEIGHTS)
+        except SafetensorError:
+            raise damaged(self.path / WEIGHTS) from None
+        weights = {name: array.astype(np.float32, copy=False) for name, array in stored.items()}
+        for name in [name for name in weights if name.endswith(SCALE)]:
+            weights[name.removesuffix(SCALE)] *= weights.pop(name)[:, None]
+        return weights
+
+    def tokenizer(self) -> Tokenizer:
+        try:
+            return Tokenizer.from_file(str(self.path / TOKENIZER))
+        except Exception:  # The library raises nothing narrower.
+            raise damaged(self.path / TOKENIZER) from None
+
+    def fingerprint(self) -> str:
+        """A hash of every file that decides the model's output."""
+        digest = hashlib.sha256()
+        for name in MODEL_FILES:
+            with (self.path / name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+
+def damaged(path: Path) -> AsteError:
+    return AsteError(f"{path} is damaged or is not aste's. Copy or download the model again.")

@@ -1,0 +1,159 @@
+"""What a model is made of, how it is trained, and the named presets of both."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from aste.errors import AsteError
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ModelSettings(Section):
+    """The architecture. The defaults are T-T as published."""
+
+    encoder: str = "google-bert/bert-base-uncased"
+    """Hugging Face id or folder of a BERT, RoBERTa or ModernBERT encoder."""
+    word_width: int = Field(0, ge=0)
+    """d. Word vectors are projected to this width; 0 keeps the encoder's."""
+    table_width: int = Field(1024, ge=1)
+    """d', the width of a table cell."""
+    distance_embedding: bool = False
+    """Add to each cell a learned vector for the signed distance between its two words."""
+    layers: int = Field(2, ge=0)
+    """T-T layers: an even number, or 0 for the convolution alone."""
+    heads: int = Field(16, ge=1)
+    feed_forward_width: int = Field(4096, ge=1)
+    block_width: int = Field(7, ge=1)
+    """b, the side of an attention block in cells."""
+    window_width: int = Field(3, ge=1)
+    """w, the side of a block's neighbourhood in blocks."""
+    top_k: float = Field(0.3, gt=0, le=1)
+    """k. A sentence of n words keeps its max(5, floor(k * n)) best corners of each kind."""
+    max_span_words: int = Field(21, ge=1)
+    """The longest aspect or opinion."""
+    max_sentence_words: int = Field(100, ge=8, le=128)
+    """Longer sentences are read in overlapping windows of this many words."""
+    suppress_overlaps: bool = False
+    """Of two triplets whose aspects and opinions both overlap, keep the more confident."""
+    dropout: float = Field(0.1, ge=0, lt=1)
+    """Dropout on word vectors and in the T-T layers."""
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.layers % 2:
+            raise ValueError(f"layers is {self.layers}, but must be even: shifts come in pairs")
+        if self.window_width % 2 == 0:
+            raise ValueError(f"window_width is {self.window_width}, but must be odd")
+        if self.table_width % self.heads:
+            raise ValueError(f"heads ({self.heads}) must divide table_width ({self.table_width})")
+        return self
+
+
+class TrainingSettings(Section):
+    """The optimisation. The defaults are T-T as published."""
+
+    layers_from: str = "google-bert/bert-large-uncased"
+    """The BERT model whose last layers initialise the T-T layers, or `random`."""
+    alpha: float = Field(0.5, gt=0, lt=1)
+    """The loss is alpha * corner loss + (1 - alpha) * region loss."""
+    epochs: int = Field(15, ge=1)
+    min_steps: int = Field(0, ge=0)
+    """A small data set gets as many more epochs as it needs to reach this many steps."""
+    variations: float = Field(0, ge=0)
+    """Messier versions to add for each training text: run on, unpunctuated, aspects swapped."""
+    batch_size: int = Field(4, ge=1)
+    """Sentences in one step, over all workers together."""
+    encoder_learning_rate: float = Field(3e-5, ge=0)
+    table_learning_rate: float = Field(3e-5, gt=0)
+    """The rate of everything after the encoder."""
+    warmup: float = Field(0.1, ge=0, lt=1)
+    """The share of steps over which the rates rise; then they fall linearly to zero."""
+    weight_decay: float = Field(0.01, ge=0)
+    freeze_embeddings: bool = False
+    """Leave the encoder's piece embeddings as they are."""
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    """`auto` is bf16 mixed precision on hardware that multiplies it natively."""
+    compact: bool = False
+    """Store weights as float16, and piece embeddings as int8."""
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    def gentler(self) -> Self:
+        """The settings for fine-tuning, which should adapt a model without erasing it."""
+        return self.model_copy(
+            update={
+                "encoder_learning_rate": min(self.encoder_learning_rate, 5e-5),
+                "table_learning_rate": min(self.table_learning_rate, 2e-4),
+                "min_steps": 0,
+            }
+        )
+
+
+class Settings(Section):
+    model: ModelSettings = ModelSettings()
+    training: TrainingSettings = TrainingSettings()
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting under the name that `--set` takes."""
+        return self.model.model_dump() | self.training.model_dump()
+
+    def override(self, changes: Mapping[str, Any]) -> "Settings":
+        """Apply changes given by flat name; strings are converted to each setting's type."""
+        sections = self.model_dump()
+        for name, value in changes.items():
+            if name not in self.flat():
+                raise AsteError(
+                    f"There is no setting {name!r}. Choose from: {', '.join(self.flat())}."
+                )
+            sections["model" if name in ModelSettings.model_fields else "training"][name] = value
+        try:
+            return Settings.model_validate(sections)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = first["msg"].removeprefix("Value error, ")
+            where = f" {first['loc'][1]}={first['input']}" if len(first["loc"]) > 1 else "s"
+            raise AsteError(f"Invalid setting{where}: {cause}.") from None
+
+
+# These decide which weights a network has, so fine-tuning cannot change them.
+SHAPE_SETTINGS = (
+    "encoder", "word_width", "table_width", "distance_embedding", "layers", "heads",
+    "feed_forward_width",
+)  # fmt: skip
+
+PRESETS = {
+    "tt": Settings(),
+    "fast": Settings(
+        model=ModelSettings(
+            encoder="sentence-transformers/all-MiniLM-L6-v2",
+            word_width=128,
+            table_width=64,
+            distance_embedding=True,
+            heads=2,
+            feed_forward_width=128,
+            block_width=3,
+            max_span_words=8,
+            max_sentence_words=60,
+            suppress_overlaps=True,
+        ),
+        training=TrainingSettings(
+            layers_from="random",
+            epochs=10,
+            min_steps=400,
+            batch_size=16,
+            encoder_learning_rate=2e-4,
+            table_learning_rate=1e-3,
+            freeze_embeddings=True,
+            compact=True,
+        ),
+    ),
+}
+
+
+def preset_settings(name: str) -> Settings:
+    if name not in PRESETS:
+        raise AsteError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+    return PRESETS[name]

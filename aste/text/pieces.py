@@ -1,0 +1,75 @@
+"""Words to the pieces that an encoder reads, and sentences to padded arrays."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from tokenizers import Tokenizer
+
+MAX_PIECES = 510
+"""What fits between the two markers of an encoder with 512 positions."""
+MARKER = -1
+PADDING = -2
+
+Array = TypeVar("Array")
+
+
+class Pieces(NamedTuple):
+    """One sentence. `word_of_piece` is a word's index, or `MARKER` at both ends."""
+
+    ids: Sequence[int]
+    word_of_piece: Sequence[int]
+    word_count: int
+
+
+class Batch(NamedTuple, Generic[Array]):
+    """A model's input.
+
+    Attributes:
+        piece_ids: Long `[batch, pieces]`.
+        word_of_piece: Long `[batch, pieces]`: a word's index, `MARKER` or `PADDING`.
+        is_word: Bool `[batch, words]`, False on padding.
+    """
+
+    piece_ids: Array
+    word_of_piece: Array
+    is_word: Array
+
+
+class PieceSplitter:
+    """Splits each word on its own, so that the pieces of a common word are looked up."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # A "[SEP]" in a review is text.
+        self.tokenizer = tokenizer
+        self._first, self._last = tokenizer.encode("").ids
+        self._word_ids = lru_cache(maxsize=100_000)(self._encode)
+
+    def _encode(self, word: str) -> list[int]:
+        # Byte-level vocabularies, such as RoBERTa's, mark the start of a word by its space.
+        ids: list[int] = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
+        return ids
+
+    def __call__(self, words: Sequence[str]) -> Pieces:
+        split = [self._word_ids(word) for word in words]
+        if sum(map(len, split)) > MAX_PIECES:  # Shorten the longest words, and lose none.
+            split = [ids[: MAX_PIECES // len(words)] for ids in split]
+        return Pieces(
+            [self._first, *(piece for ids in split for piece in ids), self._last],
+            [MARKER, *(index for index, ids in enumerate(split) for _ in ids), MARKER],
+            len(words),
+        )
+
+
+def pad(sentences: Sequence[Pieces]) -> Batch[np.ndarray]:
+    shape = len(sentences), max(len(sentence.ids) for sentence in sentences)
+    piece_ids = np.zeros(shape, np.int64)
+    word_of_piece = np.full(shape, PADDING, np.int64)
+    for row, sentence in enumerate(sentences):
+        piece_ids[row, : len(sentence.ids)] = sentence.ids
+        word_of_piece[row, : len(sentence.ids)] = sentence.word_of_piece
+    counts = np.array([sentence.word_count for sentence in sentences])
+    return Batch(piece_ids, word_of_piece, np.arange(counts.max()) < counts[:, None])

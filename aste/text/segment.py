@@ -1,0 +1,104 @@
+"""Sentences and words by spaCy's rules, and overlapping windows over long sentences."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from aste.records import Region, Span
+from aste.text.clean import clean
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+ABBREVIATIONS = ("mr.", "mrs.", "ms.", "dr.", "st.", "rs.", "approx.", "u.s.", "n.y.", "n.y.c.")
+INFIXES = (
+    r"\.\.\.",
+    r"""[!?;()\[\]{}<>"/\\|+&*=~#^_-]""",
+    r"(?<!\d)[,:]|[,:](?!\d)",
+    r"(?<=[^\W\d]{2})\.(?!(?:com|net|org)\b)|(?<=\w)\.(?=[^\W\d]{2})(?!(?:com|net|org)\b)|(?<=\W)\.(?!\d)",
+    r"(?<=[a-z])(?:n't|'(?:s|ve|re|ll|d|m))\b",
+)
+# spaCy keeps every distinct word it has seen; past this many, it is started afresh.
+MAX_VOCABULARY = 200_000
+
+
+class Window(NamedTuple):
+    """A sentence, or a stretch of one that is too long to read at once.
+
+    Attributes:
+        words: The cleaned words.
+        spans: Where each word is in the original text.
+        own: The words that this window answers for. Those of a sentence's windows tile it.
+    """
+
+    words: tuple[str, ...]
+    spans: list[Span]
+    own: range
+
+    def span(self, first: int, last: int) -> Span:
+        return Span(self.spans[first].start, self.spans[last].end)
+
+    def owns(self, region: Region) -> bool:
+        """Whether the middle of a triplet is here, so that overlapping windows report it once."""
+        return (min(region) + max(region)) // 2 in self.own
+
+
+@cache
+def _pipeline() -> "Language":
+    import spacy  # Takes seconds, which a refused command should not wait for.
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sentencizer")
+    tokenizer = nlp.tokenizer
+    assert isinstance(tokenizer, spacy.tokenizer.Tokenizer)
+    tokenizer.url_match = None  # It would take "well.battery" for a host name.
+    tokenizer.infix_finditer = spacy.util.compile_infix_regex(INFIXES).finditer
+    for abbreviation in ABBREVIATIONS:
+        tokenizer.add_special_case(abbreviation, [{"ORTH": abbreviation}])
+    return nlp
+
+
+def _sentences(text: str) -> Iterator[list[tuple[int, int]]]:
+    """The `(start, end)` of each word, sentence by sentence. Case plays no part."""
+    if len(_pipeline().vocab) > MAX_VOCABULARY:
+        _pipeline.cache_clear()
+    nlp = _pipeline()
+    # "İ" is the one letter that lower() makes longer.
+    document = nlp(nlp.tokenizer(text.replace("İ", "i").lower()))
+    sentence: list[tuple[int, int]] = []
+    attributes = document.to_array(["IDX", "LENGTH", "SENT_START", "IS_SPACE"])
+    for start, length, begins, is_space in attributes.tolist():
+        if begins == 1 or (is_space and "\n" in text[start : start + length]):
+            yield sentence
+            sentence = []
+        if not is_space:
+            sentence.append((start, start + length))
+    yield sentence
+
+
+def _stretches(count: int, width: int) -> Iterator[tuple[slice, range]]:
+    """Cover `count` words with slices that overlap by a third, each with the part that it owns."""
+    margin = width // 6
+    start = 0
+    while start + width < count:
+        yield slice(start, start + width), range(margin if start else 0, width - margin)
+        start += width - 2 * margin
+    yield slice(start, count), range(margin if start else 0, count - start)
+
+
+def segment(original: str, max_words: int) -> list[Window]:
+    """Split a raw text into windows of at most `max_words`, leaving out those with no letter."""
+    text, starts, ends = clean(original)
+    windows = []
+    for sentence in _sentences(text):
+        for stretch, own in _stretches(len(sentence), max_words):
+            bounds = sentence[stretch]
+            words = tuple(text[start:end] for start, end in bounds)
+            letters = "".join(words)
+            if not any(map(str.isalpha, letters)):
+                continue
+            if letters.isupper():
+                words = tuple(word.lower() for word in words)
+            spans = [Span(starts[start], ends[end - 1]) for start, end in bounds]
+            windows.append(Window(words, spans, own))
+    return windows
