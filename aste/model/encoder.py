@@ -1,0 +1,33 @@
+"""From pieces to one vector a word."""
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from aste.settings import ModelSettings
+from aste.text.pieces import PADDING, Batch
+
+
+class WordEncoder(nn.Module):
+    """A pretrained transformer whose outputs are averaged over each word's pieces."""
+
+    def __init__(self, transformer: PreTrainedModel, settings: ModelSettings) -> None:
+        super().__init__()
+        if hasattr(transformer, "pooler"):
+            transformer.pooler = None  # It feeds a sentence classifier, which we do not have.
+        self.transformer = transformer
+        hidden = transformer.config.hidden_size
+        self.width: int = settings.word_width or hidden
+        self.dropout = nn.Dropout(settings.dropout)
+        self.narrow = nn.Linear(hidden, self.width) if settings.word_width else nn.Identity()
+
+    def forward(self, batch: Batch[Tensor]) -> Tensor:
+        """Returns float `[batch, words, width]`."""
+        # The exported graph is given sentences of one length, and so needs no mask.
+        mask = None if torch.compiler.is_exporting() else batch.word_of_piece != PADDING
+        pieces = self.transformer(input_ids=batch.piece_ids, attention_mask=mask).last_hidden_state
+        pieces = self.narrow(self.dropout(pieces))
+        words = torch.arange(batch.is_word.shape[1], device=pieces.device)
+        member = (batch.word_of_piece[:, None, :] == words[None, :, None]).to(pieces.dtype)
+        pooled: Tensor = (member @ pieces) / member.sum(2, keepdim=True).clamp(min=1)
+        return pooled
