@@ -1,0 +1,43 @@
+"""Raw customer reviews in, (aspect, opinion, sentiment) triplets out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from aste.errors import AsteError
+    from aste.extraction.evaluate import evaluate
+    from aste.extraction.extractor import Extractor
+    from aste.jobs.fetch import fetch
+    from aste.jobs.mine import mine
+    from aste.jobs.registry import resolve_model
+    from aste.jobs.train import train
+    from aste.records import Triplet
+
+__all__ = [
+    "AsteError",
+    "Extractor",
+    "Triplet",
+    "evaluate",
+    "fetch",
+    "mine",
+    "resolve_model",
+    "train",
+]
+
+# Imported on first use, so that each layer loads only what it needs.
+_MODULES = {
+    "AsteError": "aste.errors",
+    "Extractor": "aste.extraction.extractor",
+    "Triplet": "aste.records",
+    "evaluate": "aste.extraction.evaluate",
+    "fetch": "aste.jobs.fetch",
+    "mine": "aste.jobs.mine",
+    "resolve_model": "aste.jobs.registry",
+    "train": "aste.jobs.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'aste' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,48 @@
+"""Running a model folder's graph on the CPU with ONNX Runtime."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from joblib import cpu_count
+
+from aste.errors import AsteError
+from aste.extraction.engine import Prediction
+from aste.formats.folder import GRAPH, ModelFolder, damaged
+from aste.text.pieces import Batch
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import.
+
+import onnxruntime
+
+
+class Int8Engine:
+    """Each batch runs on one thread, so a result is the same to the bit for any thread count."""
+
+    batch_pieces = 192  # Larger batches fall out of a core's cache.
+
+    def __init__(self, folder: ModelFolder, threads: int | None = None) -> None:
+        self.threads: int = cpu_count() if threads is None else threads
+        if self.threads < 1:
+            raise AsteError(f"threads is {threads}, but must be at least 1.")
+        weights = folder.weights()
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        options.add_external_initializers(list(weights), values)
+        try:
+            self.session = onnxruntime.InferenceSession(
+                folder.path / GRAPH, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise damaged(folder.path / GRAPH) from error
+
+    def _predict(self, batch: Batch[np.ndarray]) -> Prediction:
+        regions, probabilities = self.session.run(None, batch._asdict())
+        return regions, probabilities
+
+    def run(self, batches: Iterable[Batch[np.ndarray]]) -> Iterator[Prediction]:
+        with ThreadPoolExecutor(self.threads) as pool:
+            yield from pool.map(self._predict, batches)

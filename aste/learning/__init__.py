@@ -1,0 +1,1 @@
+"""From labelled text to a training step, with no Ray and no MLflow."""

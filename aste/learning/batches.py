@@ -1,0 +1,39 @@
+"""Which tables go together in a step, and their tensors."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from aste.learning.tables import Table
+from aste.model.decoder import Gold
+from aste.text.pieces import Batch, pad
+
+# Lengths are blurred by up to this factor, so that batches differ from epoch to epoch.
+LENGTH_NOISE = 1.25
+
+
+def plan_epoch(lengths: Sequence[int], batch_size: int, seed: int, epoch: int) -> list[np.ndarray]:
+    """Shuffled batches of similar length that hold every index once. All workers get one plan."""
+    random = np.random.default_rng([seed, epoch])
+    order = np.argsort(np.array(lengths) * random.uniform(1, LENGTH_NOISE, len(lengths)))
+    batches = np.array_split(order, math.ceil(len(lengths) / batch_size))
+    return [batches[index] for index in random.permutation(len(batches))]
+
+
+def collate(tables: Sequence[Table], device: torch.device) -> tuple[Batch[Tensor], Gold]:
+    triplets = np.concatenate(
+        [
+            np.insert(table.triplets.reshape(-1, 5), 0, row, axis=1)
+            for row, table in enumerate(tables)
+        ]
+    )
+    corners = np.concatenate([table.corners for table in tables]).reshape(-1, 2)
+    inputs = pad([table.pieces for table in tables])
+    gold = corners, triplets[:, :5], triplets[:, 5]
+    return (
+        Batch(*(torch.from_numpy(array).to(device) for array in inputs)),
+        Gold(*(torch.from_numpy(array).to(device) for array in gold)),
+    )

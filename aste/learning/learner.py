@@ -1,0 +1,111 @@
+"""The training step, for one worker among any number."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+from transformers import get_linear_schedule_with_warmup
+
+from aste.learning.batches import collate, plan_epoch
+from aste.learning.tables import Table
+from aste.model.decoder import boundary_loss
+from aste.model.network import Network
+from aste.settings import TrainingSettings
+
+MAX_GRADIENT_NORM = 1.0
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _optimizer(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            pretrained = name.startswith("encoder.transformer.")
+            rate = settings.encoder_learning_rate if pretrained else settings.table_learning_rate
+            decay = settings.weight_decay if parameter.dim() > 1 else 0.0
+            groups.setdefault((rate, decay), []).append(parameter)
+    return torch.optim.AdamW(
+        [{"params": p, "lr": rate, "weight_decay": decay} for (rate, decay), p in groups.items()],
+        fused=True,
+    )
+
+
+class Learner:
+    """Trains a network on its device; data-parallel if a process group has been started.
+
+    Every worker holds all tables and takes its share of each planned batch. So no table is dropped,
+    all workers make the same number of steps, and the gradient does not depend on their number.
+    """
+
+    def __init__(self, network: Network, tables: Sequence[Table], settings: TrainingSettings):
+        self.network, self.tables, self.settings = network, tables, settings
+        self.device = next(network.parameters()).device
+        self.bf16 = settings.precision == "bf16" or (
+            settings.precision == "auto" and has_fast_bf16(self.device)
+        )
+        embeddings = network.encoder.transformer.get_input_embeddings()
+        embeddings.requires_grad_(not settings.freeze_embeddings)
+
+        self.rank, self.workers = 0, 1
+        if torch.distributed.is_initialized():
+            self.rank, self.workers = (
+                torch.distributed.get_rank(),
+                torch.distributed.get_world_size(),
+            )
+        self.replica = network if self.workers == 1 else DistributedDataParallel(network)
+
+        batches = math.ceil(len(tables) / settings.batch_size)
+        self.epochs = max(settings.epochs, math.ceil(settings.min_steps / batches))
+        self.steps = batches * self.epochs
+        self.optimizer = _optimizer(network, settings)
+        self.schedule = get_linear_schedule_with_warmup(
+            self.optimizer, int(settings.warmup * self.steps), self.steps
+        )
+
+    @property
+    def step(self) -> int:
+        """How many of `steps` are done."""
+        return int(self.schedule.last_epoch)
+
+    def run_epoch(self, epoch: int) -> Iterator[tuple[int, float]]:
+        """Yields, step by step, how many tables this worker learnt from and their summed loss."""
+        self.network.train()
+        torch.manual_seed(hash((self.settings.seed, epoch, self.rank)) % 2**63)
+        lengths = [table.word_count for table in self.tables]
+        for batch in plan_epoch(lengths, self.settings.batch_size, self.settings.seed, epoch):
+            share = batch[self.rank :: self.workers]
+            # A worker with no share must still join the gradient exchange, and adds zeros to it.
+            tables = [self.tables[index] for index in (share if len(share) else batch[:1])]
+            loss = self._learn(tables, self.workers / len(batch) if len(share) else 0.0)
+            yield len(share), loss if len(share) else 0.0
+
+    def _learn(self, tables: Sequence[Table], weight: float) -> float:
+        batch, gold = collate(tables, self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+            decoded = self.replica(batch, gold.corners)
+        loss = boundary_loss(decoded, gold, self.settings.alpha)
+        torch.autograd.backward(loss * weight)
+        nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.schedule.step()
+        return loss.item()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in self._parts().items()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+
+    def _parts(self) -> dict[str, Any]:
+        return {"network": self.network, "optimizer": self.optimizer, "schedule": self.schedule}

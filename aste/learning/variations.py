@@ -1,0 +1,84 @@
+"""Messier versions of labelled texts: benchmarks are tidy, and real reviews are not."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+
+from aste.records import Example, Label, Span
+
+MAX_JOINED_CHARACTERS = 220
+JOINTS = (" ", " ", ", ", ", ", " and ", " but ")
+LIST_JOINT = re.compile(r" ?(?:, and|and|,|&) (?:the )?")
+
+
+def _spans(example: Example) -> set[Span]:
+    return {span for label in example.labels for span in (label.aspect, label.opinion) if span}
+
+
+def _replace(example: Example, old: Span, new: str) -> Example:
+    """Rewrite one stretch and move the labels to fit, unless that would cut into a label."""
+    if any(s != old and s.start < old.end and old.start < s.end for s in _spans(example)):
+        return example
+    growth = len(new) - (old.end - old.start)
+
+    def move(span: Span) -> Span:
+        after = span.start >= old.end
+        return Span(span.start + growth * after, span.end + growth * (after or span == old))
+
+    labels = tuple(Label(a and move(a), move(o), sentiment) for a, o, sentiment in example.labels)
+    return Example(example.text[: old.start] + new + example.text[old.end :], labels)
+
+
+def _aspects(example: Example) -> list[Span]:
+    """From last to first, so that rewriting one does not move the next."""
+    return sorted({label.aspect for label in example.labels if label.aspect}, reverse=True)
+
+
+def _swap_aspects(example: Example, terms: Sequence[str], chance: random.Random) -> Example:
+    for aspect in _aspects(example):
+        if chance.random() < 0.5:
+            example = _replace(example, aspect, chance.choice(terms))
+    return example
+
+
+def _slash_lists(example: Example) -> Example:
+    """`food, decor and price` becomes `food/decor/price`, where the aspects share opinions."""
+    aspects = _aspects(example)
+    opinions = [{label.opinion for label in example.labels if label.aspect == a} for a in aspects]
+    for index in range(1, len(aspects)):
+        gap = Span(aspects[index].end, aspects[index - 1].start)
+        if opinions[index] == opinions[index - 1] and LIST_JOINT.fullmatch(example.text, *gap):
+            example = _replace(example, gap, "/")
+    return example
+
+
+def _drop(example: Example, pattern: str) -> Example:
+    for match in reversed(list(re.finditer(pattern, example.text))):
+        if (span := Span(*match.span())) not in _spans(example):
+            example = _replace(example, span, "")
+    return example
+
+
+def _join(first: Example, joint: str, second: Example) -> Example:
+    first = _drop(first, r"[ .!?]{1,9}$")
+    second = _replace(second, Span(0, 0), first.text + joint)
+    return Example(second.text, first.labels + second.labels)
+
+
+def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[Example]:
+    """Go through the examples in turn, swapping aspects, running on, and dropping punctuation."""
+    chance = random.Random(seed)
+    terms = [example.text[slice(*span)] for example in examples for span in _aspects(example)]
+    terms = list(dict.fromkeys(terms))
+    order = chance.sample(examples, len(examples))
+    for index in range(count):
+        example = order[index % len(order)]
+        while chance.random() < 0.4:
+            other = chance.choice(examples)
+            if len(example.text) + len(other.text) <= MAX_JOINED_CHARACTERS:
+                example = _join(example, chance.choice(JOINTS), other)
+        if chance.random() < 0.5:
+            example = _slash_lists(example)
+        if chance.random() < 0.25:
+            example = _drop(example, r" ?[,.;!](?= |$)")
+        yield _swap_aspects(example, terms, chance)
