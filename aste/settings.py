@@ -17,29 +17,29 @@ class ModelSettings(Section):
 
     encoder: str = "google-bert/bert-base-uncased"
     """Hugging Face id or folder of a BERT, RoBERTa or ModernBERT encoder."""
-    word_width: int = Field(0, ge=0)
+    word_width: int = Field(default=0, ge=0)
     """d. Word vectors are projected to this width; 0 keeps the encoder's."""
-    table_width: int = Field(1024, ge=1)
+    table_width: int = Field(default=1024, ge=1)
     """d', the width of a table cell."""
     distance_embedding: bool = False
     """Add to each cell a learned vector for the signed distance between its two words."""
-    layers: int = Field(2, ge=0)
+    layers: int = Field(default=2, ge=0)
     """T-T layers: an even number, or 0 for the convolution alone."""
-    heads: int = Field(16, ge=1)
-    feed_forward_width: int = Field(4096, ge=1)
-    block_width: int = Field(7, ge=1)
+    heads: int = Field(default=16, ge=1)
+    feed_forward_width: int = Field(default=4096, ge=1)
+    block_width: int = Field(default=7, ge=1)
     """b, the side of an attention block in cells."""
-    window_width: int = Field(3, ge=1)
+    window_width: int = Field(default=3, ge=1)
     """w, the side of a block's neighbourhood in blocks."""
-    top_k: float = Field(0.3, gt=0, le=1)
+    top_k: float = Field(default=0.3, gt=0, le=1)
     """k. A sentence of n words keeps its max(5, floor(k * n)) best corners of each kind."""
-    max_span_words: int = Field(21, ge=1)
+    max_span_words: int = Field(default=21, ge=1)
     """The longest aspect or opinion."""
-    max_sentence_words: int = Field(100, ge=8, le=128)
+    max_sentence_words: int = Field(default=100, ge=8, le=128)
     """Longer sentences are read in overlapping windows of this many words."""
     suppress_overlaps: bool = False
     """Of two triplets whose aspects and opinions both overlap, keep the more confident."""
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     """Dropout on word vectors and in the T-T layers."""
 
     @model_validator(mode="after")
@@ -58,28 +58,28 @@ class TrainingSettings(Section):
 
     layers_from: str = "google-bert/bert-large-uncased"
     """The BERT model whose last layers initialise the T-T layers, or `random`."""
-    alpha: float = Field(0.5, gt=0, lt=1)
+    alpha: float = Field(default=0.5, gt=0, lt=1)
     """The loss is alpha * corner loss + (1 - alpha) * region loss."""
-    epochs: int = Field(15, ge=1)
-    min_steps: int = Field(0, ge=0)
+    epochs: int = Field(default=15, ge=1)
+    min_steps: int = Field(default=0, ge=0)
     """A small data set gets as many more epochs as it needs to reach this many steps."""
-    variations: float = Field(0, ge=0)
+    variations: float = Field(default=0, ge=0)
     """Messier versions to add for each training text: run on, unpunctuated, aspects swapped."""
-    batch_size: int = Field(4, ge=1)
+    batch_size: int = Field(default=4, ge=1)
     """Sentences in one step, over all workers together."""
-    encoder_learning_rate: float = Field(3e-5, ge=0)
-    table_learning_rate: float = Field(3e-5, gt=0)
+    encoder_learning_rate: float = Field(default=3e-5, ge=0)
+    table_learning_rate: float = Field(default=3e-5, gt=0)
     """The rate of everything after the encoder."""
-    warmup: float = Field(0.1, ge=0, lt=1)
+    warmup: float = Field(default=0.1, ge=0, lt=1)
     """The share of steps over which the rates rise; then they fall linearly to zero."""
-    weight_decay: float = Field(0.01, ge=0)
+    weight_decay: float = Field(default=0.01, ge=0)
     freeze_embeddings: bool = False
     """Leave the encoder's piece embeddings as they are."""
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     """`auto` is bf16 mixed precision on hardware that multiplies it natively."""
     compact: bool = False
-    """Store weights as float16, and piece embeddings as int8."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    """Train large matrices on the int8 engine's grid and store them so; the rest is float16."""
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
     def gentler(self) -> Self:
         """The settings for fine-tuning, which should adapt a model without erasing it."""
@@ -141,7 +141,8 @@ PRESETS = {
         ),
         training=TrainingSettings(
             layers_from="random",
-            epochs=10,
+            epochs=4,
+            variations=2,
             min_steps=400,
             batch_size=16,
             encoder_learning_rate=2e-4,

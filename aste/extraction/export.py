@@ -13,48 +13,10 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor, nn
 
 from aste.formats.folder import GRAPH, WEIGHTS, ModelFolder
+from aste.model.int8 import OPSET, Int8Linear, replace_large_layers
 from aste.model.network import Network
 from aste.model.weights import load_network
 from aste.text.pieces import Batch, Pieces, pad
-
-OPSET = 20
-# Below these sizes, quantizing the input costs more than the integer product saves.
-MIN_INPUTS, MIN_OUTPUTS = 256, 64
-# Without VNNI, x86 adds pairs of 8-bit products in 16 bits; weights this small cannot overflow it.
-WEIGHT_LIMIT = 64
-
-
-class Int8Linear(nn.Module):
-    """A linear layer in integers, for export only.
-
-    Each input row has its own scale. One scale for the whole tensor, as in the usual dynamic
-    quantization, would make a sentence's result depend on its batch.
-    """
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-
-    def forward(self, rows: Tensor) -> Tensor:
-        weight_scale = self.weight.abs().amax(1).clamp(min=1e-12) / WEIGHT_LIMIT
-        weight = (self.weight.T / weight_scale).round().to(torch.int8)
-        row_scale = rows.abs().amax(-1, keepdim=True).clamp(min=1e-12) / 127
-        one, zero_point = torch.tensor(1.0), torch.tensor(128, dtype=torch.uint8)
-        quantized = torch.onnx.ops.symbolic(
-            "::QuantizeLinear",
-            (rows / row_scale, one, zero_point),
-            dtype=torch.uint8,
-            shape=rows.shape,
-            version=OPSET,
-        )
-        product = torch.onnx.ops.symbolic(
-            "com.microsoft::MatMulIntegerToFloat",
-            (quantized, weight, one, weight_scale, zero_point),
-            dtype=torch.float32,
-            shape=(*rows.shape[:-1], weight.shape[1]),
-            version=1,
-        )
-        return product * row_scale if self.bias is None else product * row_scale + self.bias
 
 
 class _Exported(nn.Module):
@@ -91,11 +53,8 @@ def export_graph(folder: ModelFolder, *, int8: bool = True) -> None:
     """Write a folder's graph. Without `int8` it should agree with PyTorch to rounding error."""
     network = load_network(folder)
     network.encoder.transformer.set_attn_implementation("eager")
-    for name, layer in list(network.named_modules()) if int8 else []:
-        if isinstance(layer, nn.Linear) and (
-            layer.in_features >= MIN_INPUTS and layer.out_features >= MIN_OUTPUTS
-        ):
-            network.set_submodule(name, Int8Linear(layer))
+    if int8:
+        replace_large_layers(network, Int8Linear)
     program = _trace(network)
 
     # The optimiser would fold weights into new constants, so it sees them as inputs.

@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save
 from tokenizers import Tokenizer
 
 from aste.errors import AsteError
+from aste.formats.compact import compact, expand
 from aste.settings import Settings
 
 FORMAT_VERSION = 1
@@ -22,23 +23,6 @@ TOKENIZER = "tokenizer.json"
 GRAPH = "engine.onnx"
 CARD = "README.md"
 MODEL_FILES = (CONFIG, WEIGHTS, TOKENIZER, GRAPH)
-SCALE = ".row_scale"
-
-
-def quantize_rows(matrix: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Int8 values within `±limit`, and for each row the factor that restores it."""
-    scale = np.maximum(np.abs(matrix).max(1), 1e-12) / limit
-    return np.rint(matrix / scale[:, None]).astype(np.int8), scale.astype(np.float32)
-
-
-def _compact(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    stored = {}
-    for name, weight in weights.items():
-        if name.endswith(("word_embeddings.weight", "tok_embeddings.weight")):
-            stored[name], stored[name + SCALE] = quantize_rows(weight, 127)
-        else:
-            stored[name] = weight.astype(np.float16)
-    return stored
 
 
 @dataclass(frozen=True)
@@ -75,7 +59,7 @@ class ModelFolder:
             "settings": self.settings.model_dump(),
             "encoder": self.encoder_config,
         }
-        stored = _compact(weights) if self.settings.training.compact else dict(weights)
+        stored = compact(weights) if self.settings.training.compact else dict(weights)
         self.path.mkdir(parents=True, exist_ok=True)
         (self.path / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
         (self.path / WEIGHTS).write_bytes(save(stored))
@@ -84,13 +68,9 @@ class ModelFolder:
     def weights(self) -> dict[str, np.ndarray]:
         """The network's parameters in float32, however they are stored."""
         try:
-            stored = load_file(self.path / WEIGHTS)
+            return expand(load_file(self.path / WEIGHTS))
         except SafetensorError:
             raise damaged(self.path / WEIGHTS) from None
-        weights = {name: array.astype(np.float32, copy=False) for name, array in stored.items()}
-        for name in [name for name in weights if name.endswith(SCALE)]:
-            weights[name.removesuffix(SCALE)] *= weights.pop(name)[:, None]
-        return weights
 
     def tokenizer(self) -> Tokenizer:
         try:

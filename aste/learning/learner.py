@@ -12,6 +12,7 @@ from transformers import get_linear_schedule_with_warmup
 from aste.learning.batches import collate, plan_epoch
 from aste.learning.tables import Table
 from aste.model.decoder import boundary_loss
+from aste.model.int8 import RoundedLinear, replace_large_layers
 from aste.model.network import Network
 from aste.settings import TrainingSettings
 
@@ -52,6 +53,8 @@ class Learner:
         self.bf16 = settings.precision == "bf16" or (
             settings.precision == "auto" and has_fast_bf16(self.device)
         )
+        if settings.compact:
+            replace_large_layers(network, RoundedLinear)
         embeddings = network.encoder.transformer.get_input_embeddings()
         embeddings.requires_grad_(not settings.freeze_embeddings)
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from aste.records import Example, Label, Span
@@ -34,9 +35,25 @@ def _aspects(example: Example) -> list[Span]:
     return sorted({label.aspect for label in example.labels if label.aspect}, reverse=True)
 
 
-def _swap_aspects(example: Example, terms: Sequence[str], chance: random.Random) -> Example:
+def _opinions(example: Example) -> list[tuple[str, Label]]:
+    return [(example.text[slice(*label.opinion)].lower(), label) for label in example.labels]
+
+
+def _two_faced(examples: Sequence[Example]) -> set[str]:
+    """Opinions whose sentiment depends on the aspect: a long life is good, a long wait is not."""
+    sentiments: dict[str, Counter[str]] = defaultdict(Counter)
+    for example in examples:
+        for opinion, label in _opinions(example):
+            sentiments[opinion][label.sentiment] += 1
+    return {word for word, seen in sentiments.items() if max(seen.values()) < 0.9 * seen.total()}
+
+
+def _swap_aspects(
+    example: Example, terms: Sequence[str], two_faced: set[str], chance: random.Random
+) -> Example:
+    fixed = {label.aspect for opinion, label in _opinions(example) if opinion in two_faced}
     for aspect in _aspects(example):
-        if chance.random() < 0.5:
+        if aspect not in fixed and chance.random() < 0.5:
             example = _replace(example, aspect, chance.choice(terms))
     return example
 
@@ -69,7 +86,7 @@ def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[E
     """Go through the examples in turn, swapping aspects, running on, and dropping punctuation."""
     chance = random.Random(seed)
     terms = [example.text[slice(*span)] for example in examples for span in _aspects(example)]
-    terms = list(dict.fromkeys(terms))
+    terms, two_faced = list(dict.fromkeys(terms)), _two_faced(examples)
     order = chance.sample(examples, len(examples))
     for index in range(count):
         example = order[index % len(order)]
@@ -81,4 +98,4 @@ def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[E
             example = _slash_lists(example)
         if chance.random() < 0.25:
             example = _drop(example, r" ?[,.;!](?= |$)")
-        yield _swap_aspects(example, terms, chance)
+        yield _swap_aspects(example, terms, two_faced, chance)

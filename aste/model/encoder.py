@@ -13,8 +13,7 @@ class WordEncoder(nn.Module):
 
     def __init__(self, transformer: PreTrainedModel, settings: ModelSettings) -> None:
         super().__init__()
-        if hasattr(transformer, "pooler"):
-            transformer.pooler = None  # It feeds a sentence classifier, which we do not have.
+        transformer.register_module("pooler", None)  # It feeds a sentence classifier, unused here.
         self.transformer = transformer
         hidden = transformer.config.hidden_size
         self.width: int = settings.word_width or hidden
@@ -29,5 +28,4 @@ class WordEncoder(nn.Module):
         pieces = self.narrow(self.dropout(pieces))
         words = torch.arange(batch.is_word.shape[1], device=pieces.device)
         member = (batch.word_of_piece[:, None, :] == words[None, :, None]).to(pieces.dtype)
-        pooled: Tensor = (member @ pieces) / member.sum(2, keepdim=True).clamp(min=1)
-        return pooled
+        return (member @ pieces) / member.sum(2, keepdim=True).clamp(min=1)

@@ -23,8 +23,7 @@ class Network(nn.Module):
     def forward(self, batch: Batch[Tensor], gold_corners: Tensor | None = None) -> Decoded:
         grid = Grid.of(batch.is_word)
         table = self.relation(self.table(self.encoder(batch), grid), grid)
-        decoded: Decoded = self.decoder(table, grid, gold_corners)
-        return decoded
+        return self.decoder(table, grid, gold_corners)
 
     def predict(self, batch: Batch[Tensor]) -> tuple[Tensor, Tensor]:
         """The candidate regions, as in `Decoded`, and their class probabilities."""

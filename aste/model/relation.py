@@ -24,8 +24,7 @@ class TableConvolution(nn.Module):
             grid.column[:, None, None] + steps,
         )
         zero_first = torch.cat([table.new_zeros(1, table.shape[1]), table])
-        convolved: Tensor = self.kernel(take(zero_first, cells + inside).flatten(1))
-        return convolved
+        return self.kernel(take(zero_first, cells + inside).flatten(1))
 
 
 class StripeLayer(nn.Module):
@@ -52,8 +51,7 @@ class StripeLayer(nn.Module):
         )
         attended = stripe_attention(query, key, value, stripes).transpose(0, 1).flatten(1)
         table = self.attention_norm(table + self.dropout(self.merge(attended)))
-        table = self.output_norm(table + self.dropout(self.contract(F.gelu(self.expand(table)))))
-        return table
+        return self.output_norm(table + self.dropout(self.contract(F.gelu(self.expand(table)))))
 
 
 class TableTransformer(nn.Module):

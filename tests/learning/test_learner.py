@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aste import Extractor
+from aste.extraction.evaluate import score_examples
+from aste.extraction.torch_engine import TorchEngine
+from aste.learning.batches import plan_epoch
+from aste.learning.learner import Learner
+from aste.learning.tables import build_tables
+from aste.model.weights import new_network
+from aste.records import Example
+from aste.text.pieces import PieceSplitter
+from tests.support import examples, tiny_settings
+
+
+def set_up(settings, labelled):
+    network, tokenizer = new_network(settings)
+    splitter = PieceSplitter(tokenizer)
+    tables = [table for each in labelled for table in build_tables(each, splitter, settings.model)]
+    extractor = Extractor(TorchEngine(network), splitter, settings.model)
+    return Learner(network, tables, settings.training), extractor
+
+
+@given(st.lists(st.integers(1, 80), min_size=1, max_size=200), st.integers(1, 20))
+def test_an_epoch_holds_every_example_once(lengths, size):
+    batches = plan_epoch(lengths, size, seed=0, epoch=0)
+
+    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+    assert all(1 <= len(batch) <= size for batch in batches)
+
+
+def test_batches_hold_similar_lengths_and_change_each_epoch():
+    lengths = np.random.default_rng(0).integers(5, 60, 1000)
+    first, second = (plan_epoch(lengths, 16, 0, epoch) for epoch in (0, 1))
+
+    assert sum(lengths[batch].max() * len(batch) for batch in first) < 1.2 * lengths.sum()
+    assert set(map(frozenset, first)) != set(map(frozenset, second))
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
+def test_each_encoder_learns_from_a_hundred_sentences(encoders, kind):
+    labelled = examples(130)
+    learner, extractor = set_up(
+        tiny_settings(encoders[kind], epochs=1, min_steps=150), labelled[:100]
+    )
+
+    for epoch in range(learner.epochs):
+        list(learner.run_epoch(epoch))
+
+    assert score_examples(labelled[100:], extractor)["triplet"]["f1"] > 70
+
+
+@pytest.mark.parametrize("changes", [{"precision": "bf16"}, {"layers": 0}, {"word_width": 0}])
+def test_the_loss_falls_also_with_a_batch_that_has_no_triplet(encoders, changes):
+    settings = tiny_settings(encoders["bert"], epochs=8, batch_size=1, **changes)
+    learner, _ = set_up(settings, [*examples(2), Example("Hello", ())])
+
+    losses = [sum(loss for _, loss in learner.run_epoch(epoch)) for epoch in range(8)]
+
+    assert losses[-1] < losses[0]
+
+
+def test_a_restored_learner_continues_exactly(encoders, tmp_path):
+    settings = tiny_settings(encoders["bert"], epochs=2, dropout=0.1)
+    (first, _), (second, _) = set_up(settings, examples(40)), set_up(settings, examples(40))
+    list(first.run_epoch(0))
+    torch.save(first.state_dict(), tmp_path / "state")
+
+    second.load_state_dict(torch.load(tmp_path / "state"))
+
+    assert list(second.run_epoch(1)) == list(first.run_epoch(1))
