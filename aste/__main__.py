@@ -1,0 +1,3 @@
+from aste.cli import main
+
+main()

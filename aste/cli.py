@@ -1,0 +1,171 @@
+"""The `aste` command. Each subcommand is a thin call to a public function."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from itertools import tee
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import aste
+from aste.errors import AsteError
+from aste.metrics import Scores
+
+app = typer.Typer(
+    help="Raw customer reviews in, (aspect, opinion, sentiment) triplets out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+data_app = typer.Typer(help="Public benchmarks.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(data_app, name="data")
+
+MODEL_KINDS = "a folder, a Hugging Face id or an MLflow URI"
+Model = Annotated[str | None, Option(help=f"In place of the bundled model, {MODEL_KINDS}.")]
+Engine = Annotated[
+    Literal["int8", "fp32", "cuda"], Option(help="ONNX Runtime, or PyTorch on the CPU or a GPU.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+
+
+def _standard_input() -> Iterator[str]:
+    try:
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as lines:
+            yield from (line.removesuffix("\n") for line in lines)
+    except UnicodeDecodeError:
+        raise AsteError("Standard input is not UTF-8 text.") from None
+
+
+def _printable(text: str | None) -> str:
+    """One cell of a table: a review cannot break the row or steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text or "")
+
+
+@app.command()
+def extract(
+    texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...")] = None,
+    as_json: Json = False,
+    model: Model = None,
+    engine: Engine = "int8",
+) -> None:
+    """Print the triplets of each TEXT, or of each line of standard input."""
+    extractor = aste.Extractor.load(aste.resolve_model(model), engine=engine)
+    source = texts or _standard_input()
+    typed = not texts and sys.stdin.isatty()  # Then each line is answered as it comes.
+    blocks: Iterable[Iterable[str]] = ([text] for text in source) if typed else [source]
+    number = 0
+    for block in blocks:
+        shown, read = tee(block)
+        for text, found in zip(shown, extractor.find(read), strict=True):
+            number += 1
+            triplets = [triplet for _, triplet in found]
+            if as_json:
+                print(json.dumps({"text": text, "triplets": list(map(asdict, triplets))}))
+                continue
+            for t in triplets:
+                words = map(_printable, (t.aspect, t.opinion))
+                print(number, *words, t.sentiment, f"{t.confidence:.2f}", sep="\t")
+
+
+@app.command()
+def mine(
+    inputs: Annotated[list[Path], Argument(metavar="INPUT...")],
+    out: Annotated[Path, Option(help="The folder to write.")],
+    text_column: Annotated[str | None, Option(help="The column with the review.")] = None,
+    id_column: Annotated[str | None, Option(help="The column to use as review_id.")] = None,
+    keep: Annotated[list[str] | None, Option(help="A column to copy; may be repeated.")] = None,
+    encoding: Annotated[str, Option(help="The encoding of text files.")] = "utf-8-sig",
+    model: Model = None,
+    workers: Annotated[int | None, Option(help="By default, one for each GPU or CPU.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Mine CSV, TSV, JSON Lines, Parquet or text files, or folders of them, into Parquet."""
+    summary = aste.mine(
+        inputs,
+        out,
+        model=model,
+        text_column=text_column,
+        id_column=id_column,
+        keep=keep or (),
+        encoding=encoding,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    statuses = ", ".join(f"{n:,} {status}" for status, n in summary["statuses"].items() if n)
+    triplets, reviews = summary["triplets"], summary["reviews"]
+    print(f"{triplets:,} triplets from {reviews:,} reviews ({statuses}) in {out}")
+
+
+def _print_scores(scores: Scores) -> None:
+    print(f"{'':16} {'precision':>9} {'recall':>9} {'f1':>9}")
+    for name, score in scores.items():
+        print(f"{name:16}", *(f"{value:9.2f}" for value in score.values()))
+
+
+@app.command()
+def train(
+    data: Annotated[list[Path], Option(help="Folders of train, dev and test files.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    more_data: Annotated[list[Path] | None, Argument(hidden=True, metavar="")] = None,
+    preset: Annotated[str | None, Option(help="fast (the default) or tt.")] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting; may be repeated.")
+    ] = None,
+    model: Annotated[str | None, Option(help=f"Start from `bundled`, {MODEL_KINDS}.")] = None,
+    workers: Annotated[int | None, Option(help="By default, one for each GPU, or else 1.")] = None,
+    name: Annotated[str, Option(help="The name to register in MLflow.")] = "aste",
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model on Ray and record it in MLflow. Run it again to resume."""
+    if bad := [change for change in changes or () if "=" not in change]:
+        raise AsteError(f"--set takes KEY=VALUE, not {bad[0]!r}.")
+    trained = aste.train(
+        [*data, *(more_data or ())],
+        out,
+        preset=preset,
+        settings=dict(change.split("=", 1) for change in changes or ()),
+        model=model,
+        workers=workers,
+        name=name,
+        overwrite=overwrite,
+    )
+    print(f"Wrote {out} and registered it as {trained.uri}. On dev:")
+    _print_scores(trained.dev_scores)
+
+
+@app.command()
+def evaluate(
+    file: Path, as_json: Json = False, model: Model = None, engine: Engine = "int8"
+) -> None:
+    """Score a model on a labelled FILE, from its raw text."""
+    scores = aste.evaluate(file, aste.Extractor.load(aste.resolve_model(model), engine=engine))
+    if as_json:
+        print(json.dumps(scores))
+    else:
+        _print_scores(scores)
+
+
+@data_app.command()
+def fetch(
+    name: str,
+    out: Annotated[Path, Option(help="The benchmark goes to OUT/NAME.")] = Path("data"),
+    mirror: Annotated[str | None, Option(help="A URL that serves NAME/FILE.")] = None,
+) -> None:
+    """Download a benchmark, such as 14res, 14lap, 15res or 16res, and check its hash."""
+    print(aste.fetch(name, out, mirror=mirror))
+
+
+def main() -> None:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        app(prog_name="aste")
+    except (AsteError, OSError) as error:
+        sys.exit(f"aste: {error}")

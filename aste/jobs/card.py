@@ -1,0 +1,71 @@
+"""The model card that training leaves in a model folder."""
+
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+
+from aste.learning.splits import Splits
+from aste.metrics import Scores
+from aste.settings import Settings
+
+LIBRARIES = ("aste", "torch", "transformers", "spacy", "onnxruntime", "ray")
+
+
+def _table(*rows: Iterable[object]) -> str:
+    header, *body = ([str(cell).replace("|", r"\|") for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+
+
+def scores_table(scores: Mapping[str, Scores]) -> str:
+    """A Markdown table with a row for each named set of scores."""
+    header = (
+        "",
+        "Precision",
+        "Recall",
+        "Triplet F1",
+        "Pair F1",
+        "Aspect-sentiment F1",
+        "Sentence F1",
+    )
+    rows = (
+        (name, *each["triplet"].values(), *(view["f1"] for view in list(each.values())[1:]))
+        for name, each in scores.items()
+    )
+    return _table(header, *rows)
+
+
+def model_card(
+    settings: Settings, splits: Splits, origin: str, epoch: int, dev_scores: Mapping[str, Scores]
+) -> str:
+    sources = ((name, " ".join(credit.split())) for name, credit in splits.credits.items())
+    without_triplet = sum(not example.labels for example in splits.train)
+    return f"""\
+---
+library_name: aste
+tags: [aspect-sentiment-triplet-extraction]
+---
+
+# T-T model for aspect sentiment triplet extraction
+
+Finds (aspect, opinion, sentiment) triplets in reviews. Trained from {origin}.
+Load this folder with `aste.Extractor.load`, or pass it to `--model`.
+
+## Data
+
+{len(splits.train):,} training texts, {without_triplet:,} of them without a triplet, and \
+{len(splits.dev):,} dev texts (fingerprint `{splits.fingerprint()}`).
+{splits.leaks:,} training texts were dropped because a dev or test file has them too.
+
+{_table(("Folder", "Source"), *sources)}
+
+## Settings
+
+{_table(("Setting", "Value"), *settings.flat().items())}
+
+Built with {", ".join(f"{name} {version(name)}" for name in LIBRARIES)}.
+
+## Dev scores
+
+In percent, from raw text, at epoch {epoch}, which was chosen on this data.
+
+{scores_table(dev_scores)}
+"""

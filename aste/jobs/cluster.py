@@ -1,0 +1,116 @@
+"""Joining a Ray cluster, or embedding a private one for the length of a job."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from unittest import mock
+
+import psutil
+
+from aste.errors import AsteError
+
+LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
+EMBEDDED_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, binds to loopback on Linux too.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "GLOO_SOCKET_IFNAME": LOOPBACK,
+    "NCCL_SOCKET_IFNAME": LOOPBACK,
+    # By default glibc hands each freed tensor back to the kernel, and pays for it in page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(2**30),
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+}
+
+
+def _stop(daemons: set[psutil.Process]) -> None:
+    """Shut Ray down and wait for its workers, which would otherwise outlive it by seconds."""
+    import ray
+
+    processes = set(daemons)
+    for daemon in daemons:
+        with suppress(psutil.NoSuchProcess):
+            processes.update(daemon.children(recursive=True))
+    try:
+        ray.shutdown()
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs(list(processes), timeout=2)
+
+
+@contextmanager
+def _embedded() -> Iterator[None]:
+    with mock.patch.dict(os.environ, EMBEDDED_ENVIRONMENT):
+        # Ray's core prints notices at the error level, such as one for every actor pool.
+        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+        import ray
+        from ray._private import node, ray_constants
+
+        before = set(psutil.Process().children())
+        daemons: set[psutil.Process] = set()
+        try:
+            # Even with the dashboard and usage statistics off, Ray starts an API server that asks
+            # the cloud metadata addresses who hosts it. There is no switch, and we need no API.
+            with (
+                mock.patch.object(node.Node, "start_api_server"),
+                mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+            ):
+                ray.init(
+                    "local",
+                    include_dashboard=False,
+                    log_to_driver=False,
+                    logging_level=logging.ERROR,
+                )
+            daemons = set(psutil.Process().children()) - before
+            yield
+        finally:
+            _stop(daemons or set(psutil.Process().children()) - before)
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    try:
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise AsteError(f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def cluster() -> Iterator[bool]:
+    """Use the caller's Ray, or `RAY_ADDRESS`, or else embed one. Yields whether embedded."""
+    address = os.environ.get("RAY_ADDRESS") or "local"
+    running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    with ExitStack() as stack:
+        if not running:
+            stack.enter_context(_embedded() if address == "local" else _joined(address))
+        import ray.data
+
+        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        context = ray.data.DataContext.get_current()
+        context.enable_progress_bars = context.print_on_execution_start = False
+        yield not running and address == "local"
+
+
+def usable_gpus() -> int:
+    """The cluster's GPUs, or 0 if this build of PyTorch cannot use them."""
+    import ray
+
+    if gpus := int(ray.cluster_resources().get("GPU", 0)):
+        import torch
+
+        return gpus if torch.backends.cuda.is_built() else 0
+    return 0
+
+
+def cpus() -> int:
+    import ray
+
+    return max(1, int(ray.cluster_resources().get("CPU", 0)))

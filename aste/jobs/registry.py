@@ -1,0 +1,38 @@
+"""MLflow as a source of models."""
+
+import os
+from pathlib import Path
+
+from aste.errors import AsteError
+from aste.extraction.locate import MLFLOW_SCHEMES
+from aste.formats.folder import CONFIG
+
+DEFAULT_DATABASE = "mlflow.db"
+
+
+def tracking_uri() -> str:
+    """`MLFLOW_TRACKING_URI`, or else a SQLite file in the working directory."""
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(DEFAULT_DATABASE).absolute()}"
+
+
+def resolve_model(model: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:
+    """Turn an MLflow URI into a local folder for `Extractor.load`; pass anything else through.
+
+    Only files are fetched: none of the code that MLflow stores with a model is run.
+    """
+    if not (isinstance(model, str) and model.startswith(MLFLOW_SCHEMES)):
+        return model
+    if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(DEFAULT_DATABASE).exists():
+        raise AsteError(
+            f"Cannot fetch {model}: there is no {DEFAULT_DATABASE} in this directory, and "
+            "MLFLOW_TRACKING_URI is not set."
+        )
+    from mlflow.artifacts import download_artifacts
+    from mlflow.exceptions import MlflowException
+
+    try:
+        uri = tracking_uri()
+        downloaded = Path(download_artifacts(model, tracking_uri=uri, registry_uri=uri))
+    except (MlflowException, OSError) as error:
+        raise AsteError(f"Cannot fetch {model} from MLflow: {error}") from None
+    return next((path.parent for path in downloaded.rglob(CONFIG)), downloaded)

@@ -1,0 +1,130 @@
+"""Running the training workers on Ray Train, and following them from the driver."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ray
+import ray.data
+import torch
+from ray.train import CheckpointConfig, DataConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train.backend import Backend
+from ray.train.torch import TorchConfig, TorchTrainer
+from ray.util.queue import Queue
+from tqdm import tqdm
+
+from aste.errors import AsteError
+from aste.formats.folder import ModelFolder
+from aste.jobs.cluster import cpus, usable_gpus
+from aste.jobs.train_worker import Task, Update, read_state, train_worker
+from aste.records import Example
+
+Log = Callable[[dict[str, float], int], None]
+
+
+@dataclass
+class LocalTorchConfig(TorchConfig):
+    """Workers on one machine meet through a file: PyTorch's TCP store listens on every address."""
+
+    folder: Path = Path()
+
+    @property
+    def backend_cls(self) -> type[Backend]:
+        return _FileBackend
+
+
+class _FileBackend(Backend):
+    share_cuda_visible_devices = True
+
+    def on_start(self, worker_group: Any, backend_config: Any) -> None:
+        join = torch.distributed.init_process_group
+        store, size = str(backend_config.folder / f"store-{uuid.uuid4().hex}"), len(worker_group)
+
+        def meet(rank: int) -> None:
+            shared = torch.distributed.FileStore(store, size)
+            join(backend_config.backend, store=shared, rank=rank, world_size=size)
+
+        ray.get([worker_group.execute_single_async(rank, meet, rank) for rank in range(size)])
+
+
+def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
+    """Every GPU, or else one worker with a whole machine's CPUs; and the threads of each."""
+    gpus = usable_gpus()
+    workers = workers or gpus or 1
+    if 0 < gpus < workers:
+        raise AsteError(f"--workers is {workers}, but there are {gpus} GPUs.")
+    largest_node = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
+    threads = 1 if gpus else max(1, min(int(largest_node), cpus() // workers))
+    # Reserving half of what the workers use lets them start beside Ray Data, however few the CPUs.
+    reserved = min(threads // 2 or 0.5, int(100 * cpus() / workers) / 200)
+    resources = {"CPU": int(reserved) or reserved, "GPU": int(gpus > 0)}
+    return ScalingConfig(
+        num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources
+    ), threads
+
+
+@contextmanager
+def _following(log: Log) -> Iterator[Queue]:
+    """A queue whose updates move a progress bar and are logged."""
+    updates = Queue(actor_options={"num_cpus": 0})
+
+    def follow() -> None:
+        update: Update | None = updates.get()
+        if update is None:
+            return
+        with tqdm(desc="Training", total=update.steps, initial=update.step, unit=" steps") as bar:
+            while update is not None:
+                bar.update(update.step - bar.n)
+                if metrics := update.metrics:
+                    log(metrics, int(metrics["epoch"]))
+                    bar.set_postfix(epoch=int(metrics["epoch"]), dev_f1=metrics["dev_triplet_f1"])
+                update = updates.get()
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield updates
+    finally:
+        updates.put(None)
+        follower.join()
+
+
+def fit(
+    start: ModelFolder,
+    tables: ray.data.Dataset,
+    dev: Sequence[Example],
+    *,
+    storage: Path,
+    workers: int | None,
+    embedded: bool,
+    log: Log,
+) -> dict[str, Any]:
+    """Train, from the last checkpoint in `storage` if there is one, and return the final state."""
+    logging.getLogger("ray.train").setLevel(logging.ERROR)
+    scaling, threads = _scaling(workers)
+    with _following(log) as progress:
+        trainer = TorchTrainer(
+            train_worker,
+            train_loop_config={"task": Task(start, dev, threads, progress)},
+            torch_config=LocalTorchConfig(folder=storage) if embedded else None,
+            scaling_config=scaling,
+            datasets={"train": tables},
+            dataset_config=DataConfig(datasets_to_split=[]),  # An equal split would drop rows.
+            run_config=RunConfig(
+                name="checkpoints",
+                storage_path=str(storage),
+                checkpoint_config=CheckpointConfig(num_to_keep=2),
+                failure_config=FailureConfig(max_failures=2),
+            ),
+        )
+        try:
+            checkpoint = trainer.fit().checkpoint
+        except SystemExit:  # Ray Train answers Ctrl-C by exiting as if it had succeeded.
+            raise KeyboardInterrupt from None
+    assert checkpoint is not None
+    return read_state(checkpoint)
