@@ -3,10 +3,10 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
+from more_itertools import constrained_batches
 
 from aste.errors import AsteError
 from aste.extraction.engine import Engine
@@ -18,8 +18,8 @@ from aste.text.segment import Window, segment
 
 EngineName = Literal["int8", "fp32", "cuda"]
 
-# Texts whose sentences are batched together. It bounds memory and changes no result.
-BLOCK_TEXTS = 2048
+# Texts whose sentences are batched together. These bound memory and change no result.
+BLOCK_TEXTS, BLOCK_CHARACTERS = 8192, 1_000_000
 
 
 class Found(NamedTuple):
@@ -81,8 +81,8 @@ class Extractor:
         """Like `extract`, but lazy, and with each triplet's sentence."""
         if isinstance(texts, str | bytes):
             raise AsteError("Expected a list of texts. For one text, pass [text].")
-        remaining = map(_as_text, texts)
-        while block := list(islice(remaining, BLOCK_TEXTS)):
+        strings = map(_as_text, texts)
+        for block in constrained_batches(strings, BLOCK_CHARACTERS, BLOCK_TEXTS, strict=False):
             windows = [segment(text, self.settings.max_sentence_words) for text in block]
             candidates = self._predict(window.words for each in windows for window in each)
             for text, each in zip(block, windows, strict=True):

@@ -113,7 +113,8 @@ def _read_csv(path: Path, columns: Columns, encoding: str) -> Iterator[Cells]:
         if header is None:
             return
         positions = columns.locate(header)
-        reader = csv.reader(file, delimiter=separator, strict=True)
+        spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=spaced, strict=True)
         while True:
             first_line = reader.line_num + 1
             try:

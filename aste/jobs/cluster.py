@@ -41,6 +41,19 @@ def _stop(daemons: set[psutil.Process]) -> None:
 
 
 @contextmanager
+def _silenced() -> Iterator[None]:
+    """Hide the notices that Ray's core prints as it starts. Its failures are exceptions."""
+    standard_error = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+
+
+@contextmanager
 def _embedded() -> Iterator[None]:
     with mock.patch.dict(os.environ, EMBEDDED_ENVIRONMENT):
         # Ray's core prints notices at the error level, such as one for every actor pool.
@@ -56,6 +69,7 @@ def _embedded() -> Iterator[None]:
             with (
                 mock.patch.object(node.Node, "start_api_server"),
                 mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+                _silenced(),
             ):
                 ray.init(
                     "local",

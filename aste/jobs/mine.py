@@ -10,16 +10,17 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow.parquet as pq
-from tqdm import tqdm
 
 from aste.errors import AsteError
 from aste.extraction.extractor import EngineName, Extractor
 from aste.extraction.locate import open_model
 from aste.formats import output
+from aste.formats.folder import MODEL_FILES
 from aste.formats.output import REVIEWS, SUMMARY, TRIPLETS
 from aste.formats.reviews import Columns, find_files, read_reviews
 from aste.jobs.cluster import cluster, cpus, usable_gpus
 from aste.jobs.miner import Miner
+from aste.jobs.progress import progress_bar
 from aste.jobs.registry import resolve_model
 from aste.jobs.shards import Shards, write_shards
 from aste.jobs.workspace import fingerprint, workspace
@@ -56,19 +57,23 @@ def _run(
         if not left:
             return parts, engine, 0
 
+        # Workers on other machines see the output folder, but perhaps not the model's.
+        (work / "model").mkdir(exist_ok=True)
+        for name in MODEL_FILES:
+            shutil.copyfile(model / name, work / "model" / name)
         available = gpus or cpus()
         actors = min(workers or available, available, len(left))
         paths = ray.data.from_items(list(map(str, left)), override_num_blocks=len(left))
         counts = paths.map_batches(
             Miner,
-            fn_constructor_args=(model, engine, parts, kept),
+            fn_constructor_args=(work / "model", engine, parts, kept),
             compute=ray.data.ActorPoolStrategy(size=actors),
             batch_size=None,
             num_cpus=0 if gpus else 1,
             num_gpus=1 if gpus else 0,
         )
         total, mined = shards.statuses.total(), sum(shards.sizes[path] for path in left)
-        with tqdm(desc="Mining", total=total, initial=total - mined, unit=" reviews") as progress:
+        with progress_bar("Mining", "reviews", total - mined, total) as progress:
             for batch in counts.iter_batches(batch_size=None, prefetch_batches=0):
                 progress.update(int(batch["reviews"].sum()))
         return parts, engine, mined

@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from more_itertools import constrained_batches
 
 from aste.errors import AsteError
 from aste.formats.reviews import Row
@@ -44,19 +45,13 @@ def _status(text: str | None) -> str:
     return "ok" if text.strip() else "empty"
 
 
-def _cut(rows: Iterable[Row]) -> Iterator[list[dict[str, object]]]:
-    shard: list[dict[str, object]] = []
-    size = 0
-    for row in rows:
-        status = _status(row.text)
-        text = row.text if row.text and status == "ok" else ""
-        shard.append(row._asdict() | {"text": text, "status": status})
-        size += len(text) + ROW_CHARACTERS
-        if size >= SHARD_CHARACTERS:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
+def _record(row: Row) -> dict[str, Any]:
+    status = _status(row.text)
+    return row._asdict() | {"text": row.text if status == "ok" else "", "status": status}
+
+
+def _size(record: dict[str, Any]) -> int:
+    return ROW_CHARACTERS + len(record["text"])
 
 
 def _check_distinct(ids: pa.ChunkedArray) -> None:
@@ -73,7 +68,8 @@ def write_shards(rows: Iterable[Row], folder: Path) -> Shards:
     sizes, ids = {}, []
     statuses: Counter[str] = Counter()
     digest = hashlib.sha256()
-    for number, shard in enumerate(_cut(rows)):
+    cut = constrained_batches(map(_record, rows), SHARD_CHARACTERS, get_len=_size, strict=False)
+    for number, shard in enumerate(cut):
         table = pa.Table.from_pylist(shard, SCHEMA)
         path = folder / f"part-{number:06}.parquet"
         pq.write_table(table, path)

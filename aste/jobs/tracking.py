@@ -1,11 +1,13 @@
 """Recording a training run in MLflow. Only the driver writes, so workers need no access."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import mlflow
 from mlflow.exceptions import MlflowException
@@ -13,12 +15,19 @@ from mlflow.exceptions import MlflowException
 from aste.errors import AsteError
 from aste.jobs.registry import tracking_uri
 
-EXPERIMENT = "aste"
-
 
 class Recorder:
-    def __init__(self, run_id: str) -> None:
-        self.client, self.run_id = mlflow.MlflowClient(), run_id
+    """Writes to the run that is noted in `id_file`, or else to a new one, which it notes there."""
+
+    def __init__(self, run_name: str, id_file: Path) -> None:
+        self.client = mlflow.MlflowClient()
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME", "aste")
+        found = self.client.get_experiment_by_name(name)
+        experiment = found.experiment_id if found else self.client.create_experiment(name)
+        self.run_id = id_file.read_text() if id_file.exists() else ""
+        if not (self.run_id and self.client.search_runs([experiment], f"run_id = '{self.run_id}'")):
+            self.run_id = self.client.create_run(experiment, run_name=run_name).info.run_id
+            id_file.write_text(self.run_id)
 
     def log(self, metrics: Mapping[str, float], step: int) -> None:
         for name, value in metrics.items():
@@ -38,19 +47,15 @@ class Recorder:
 
 @contextmanager
 def recording(name: str, parameters: Mapping[str, Any], id_file: Path) -> Iterator[Recorder]:
-    """Start a run, or continue the one that an interrupted job noted in `id_file`."""
-    try:
-        mlflow.set_tracking_uri(tracking_uri())
-        experiment = mlflow.set_experiment(EXPERIMENT).experiment_id
-        noted = id_file.read_text() if id_file.exists() else ""
-        known = noted and mlflow.MlflowClient().search_runs([experiment], f"run_id = '{noted}'")
-    except MlflowException as error:
-        raise AsteError(f"Cannot record the run in MLflow: {error}") from None
-    # MLflow prints links to standard output, which is kept for results.
+    """Start a run, or continue that of an interrupted job."""
     with (
-        redirect_stdout(sys.stderr),
-        mlflow.start_run(noted if known else None, run_name=name) as run,
+        mock.patch.dict(os.environ, MLFLOW_TRACKING_URI=tracking_uri()),
+        redirect_stdout(sys.stderr),  # MLflow prints links there, and it is kept for results.
     ):
-        id_file.write_text(run.info.run_id)
-        mlflow.log_params(dict(parameters))
-        yield Recorder(run.info.run_id)
+        try:
+            recorder = Recorder(name, id_file)
+            with mlflow.start_run(recorder.run_id, nested=mlflow.active_run() is not None):
+                mlflow.log_params(dict(parameters))
+                yield recorder
+        except MlflowException as error:
+            raise AsteError(f"Cannot record the run in MLflow: {error}") from None

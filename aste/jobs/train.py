@@ -12,9 +12,10 @@ from aste.errors import AsteError
 from aste.extraction.evaluate import score_examples
 from aste.extraction.extractor import EngineName, Extractor
 from aste.extraction.locate import open_model
-from aste.formats.folder import CARD, MODEL_FILES, ModelFolder
+from aste.formats.folder import CARD, GRAPH, MODEL_FILES, ModelFolder
 from aste.jobs.card import model_card
 from aste.jobs.cluster import cluster
+from aste.jobs.progress import Log
 from aste.jobs.registry import resolve_model
 from aste.jobs.workspace import fingerprint, workspace
 from aste.learning.splits import Splits, pool
@@ -67,10 +68,12 @@ def _write_start(path: Path, settings: Settings, base: ModelFolder | None) -> Mo
         weights, tokenizer = base.weights(), base.tokenizer()
         folder = ModelFolder(path, settings, base.encoder_config)
     folder.write(weights, tokenizer)
+    if base and base.settings.model == settings.model:  # A graph depends on nothing else.
+        shutil.copyfile(base.path / GRAPH, path / GRAPH)
     return folder
 
 
-def _learn(start: ModelFolder, splits: Splits, workers: int | None, log: Any) -> dict[str, Any]:
+def _learn(start: ModelFolder, splits: Splits, workers: int | None, log: Log) -> dict[str, Any]:
     training = start.settings.training
     extra = variations(splits.train, round(training.variations * len(splits.train)), training.seed)
     examples = [*splits.train, *extra]
@@ -105,8 +108,11 @@ def _finish(
     folder.write(
         {name: tensor.numpy() for name, tensor in state["best"].items()}, start.tokenizer()
     )
-    print("Generating the int8 engine.", file=sys.stderr)
-    export_graph(folder)
+    if (start.path / GRAPH).exists():
+        shutil.copyfile(start.path / GRAPH, folder.path / GRAPH)
+    else:
+        print("Generating the int8 engine.", file=sys.stderr)
+        export_graph(folder)
     engines: tuple[EngineName, ...] = "fp32", "int8"
     scores = {
         str(engine): score_examples(splits.dev, Extractor.load(folder.path, engine=engine))

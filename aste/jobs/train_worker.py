@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import ray.train
 import ray.train.torch
@@ -17,6 +16,7 @@ from aste.extraction.extractor import Extractor
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.folder import ModelFolder
 from aste.jobs.prepare import read_tables
+from aste.jobs.progress import Update
 from aste.learning.learner import Learner
 from aste.model.weights import load_network
 from aste.records import Example
@@ -24,24 +24,6 @@ from aste.text.pieces import PieceSplitter
 
 STATE = "state.pt"
 PROGRESS_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Task:
-    """`start` holds the settings and first weights; `progress` carries `Update`s to the driver."""
-
-    start: ModelFolder
-    dev: Sequence[Example]
-    threads: int
-    progress: Queue
-
-
-class Update(NamedTuple):
-    """`metrics` is filled at the end of an epoch."""
-
-    step: int
-    steps: int
-    metrics: dict[str, float]
 
 
 def read_state(checkpoint: ray.train.Checkpoint) -> dict[str, Any]:
@@ -75,15 +57,13 @@ def _run_epoch(learner: Learner, epoch: int, progress: Queue) -> dict[str, float
     }
 
 
-def train_worker(config: dict[str, Task]) -> None:
-    task = config["task"]
-    settings = task.start.settings
-    torch.set_num_threads(task.threads)
-    network = load_network(task.start).to(ray.train.torch.get_device())
+def train_worker(start: ModelFolder, dev: Sequence[Example], threads: int, progress: Queue) -> None:
+    """`start` holds the settings and first weights; `progress` carries `Update`s to the driver."""
+    settings = start.settings
+    torch.set_num_threads(threads)
+    network = load_network(start).to(ray.train.torch.get_device())
     learner = Learner(network, read_tables(ray.train.get_dataset_shard("train")), settings.training)
-    extractor = Extractor(
-        TorchEngine(network), PieceSplitter(task.start.tokenizer()), settings.model
-    )
+    extractor = Extractor(TorchEngine(network), PieceSplitter(start.tokenizer()), settings.model)
 
     state: dict[str, Any] = {"history": []}
     if checkpoint := ray.train.get_checkpoint():
@@ -91,11 +71,11 @@ def train_worker(config: dict[str, Task]) -> None:
         learner.load_state_dict(state.pop("learner"))
 
     for epoch in range(len(state["history"]), learner.epochs):
-        metrics = _run_epoch(learner, epoch, task.progress)
+        metrics = _run_epoch(learner, epoch, progress)
         if learner.rank > 0:
             ray.train.report(metrics)  # A barrier: every rank must call it.
             continue
-        for name, scores in score_examples(task.dev, extractor).items():
+        for name, scores in score_examples(dev, extractor).items():
             metrics[f"dev_{name}_f1"] = scores["f1"]
         state["history"].append(metrics)
         if best_epoch(state["history"]) is metrics:
@@ -103,4 +83,4 @@ def train_worker(config: dict[str, Task]) -> None:
         with TemporaryDirectory() as folder:
             torch.save({**state, "learner": learner.state_dict()}, Path(folder) / STATE)
             ray.train.report(metrics, ray.train.Checkpoint.from_directory(folder))
-        task.progress.put(Update(learner.step, learner.steps, metrics))
+        progress.put(Update(learner.step, learner.steps, metrics))

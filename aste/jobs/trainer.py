@@ -1,10 +1,8 @@
 """Running the training workers on Ray Train, and following them from the driver."""
 
 import logging
-import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,16 +13,13 @@ import torch
 from ray.train import CheckpointConfig, DataConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
-from ray.util.queue import Queue
-from tqdm import tqdm
 
 from aste.errors import AsteError
 from aste.formats.folder import ModelFolder
 from aste.jobs.cluster import cpus, usable_gpus
-from aste.jobs.train_worker import Task, Update, read_state, train_worker
+from aste.jobs.progress import Log, following
+from aste.jobs.train_worker import read_state, train_worker
 from aste.records import Example
-
-Log = Callable[[dict[str, float], int], None]
 
 
 @dataclass
@@ -68,32 +63,6 @@ def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
     ), threads
 
 
-@contextmanager
-def _following(log: Log) -> Iterator[Queue]:
-    """A queue whose updates move a progress bar and are logged."""
-    updates = Queue(actor_options={"num_cpus": 0})
-
-    def follow() -> None:
-        update: Update | None = updates.get()
-        if update is None:
-            return
-        with tqdm(desc="Training", total=update.steps, initial=update.step, unit=" steps") as bar:
-            while update is not None:
-                bar.update(update.step - bar.n)
-                if metrics := update.metrics:
-                    log(metrics, int(metrics["epoch"]))
-                    bar.set_postfix(epoch=int(metrics["epoch"]), dev_f1=metrics["dev_triplet_f1"])
-                update = updates.get()
-
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
-    try:
-        yield updates
-    finally:
-        updates.put(None)
-        follower.join()
-
-
 def fit(
     start: ModelFolder,
     tables: ray.data.Dataset,
@@ -107,10 +76,9 @@ def fit(
     """Train, from the last checkpoint in `storage` if there is one, and return the final state."""
     logging.getLogger("ray.train").setLevel(logging.ERROR)
     scaling, threads = _scaling(workers)
-    with _following(log) as progress:
+    with following(log) as progress:
         trainer = TorchTrainer(
-            train_worker,
-            train_loop_config={"task": Task(start, dev, threads, progress)},
+            lambda: train_worker(start, dev, threads, progress),
             torch_config=LocalTorchConfig(folder=storage) if embedded else None,
             scaling_config=scaling,
             datasets={"train": tables},

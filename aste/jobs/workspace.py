@@ -24,6 +24,7 @@ def workspace(folder: Path, out: Path) -> Iterator[Path]:
 
     The lock is the operating system's, so it ends with its process.
     """
+    out_is_new = not out.exists()
     lock = FileLock(folder / LOCK, blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -40,3 +41,5 @@ def workspace(folder: Path, out: Path) -> Iterator[Path]:
         if finished or all(path.name == LOCK for path in folder.iterdir()):
             shutil.rmtree(folder, ignore_errors=True)
         lock.release()
+        if out_is_new and out.is_dir() and not any(out.iterdir()):
+            out.rmdir()

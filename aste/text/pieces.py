@@ -50,8 +50,7 @@ class PieceSplitter:
 
     def _encode(self, word: str) -> list[int]:
         # Byte-level vocabularies, such as RoBERTa's, mark the start of a word by its space.
-        ids: list[int] = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
-        return ids
+        return self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
 
     def __call__(self, words: Sequence[str]) -> Pieces:
         split = [self._word_ids(word) for word in words]

@@ -31,6 +31,7 @@ def read(path, content, columns=ID_AND_STARS, encoding="utf-8-sig"):
         ("a.tsv", 'id\treview_text\tstars\n007\t"Good soup, hot;\nvery"\t4.50\n008\t\t1\n'),
         ("a.csv", "Reviews\n\n" + CLEAN + "\n,,\n"),
         ("a.csv", "Reviews,,\n,,\n" + CLEAN),
+        ("a.csv", 'id, text, stars\n007, "Good soup, hot;\nvery", 4.50\n008, , 1\n'),
         ("a.csv", "Comments, March\n" + CLEAN),
         (
             "a.jsonl",
