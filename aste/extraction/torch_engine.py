@@ -19,7 +19,7 @@ class TorchEngine:
         self.device = next(network.parameters()).device
         # Memory goes to the table, and so with its width.
         budget = 2**19 if self.device.type == "cuda" else 2**15
-        self.batch_pieces: int = budget // max(64, network.decoder.corners.in_features)
+        self.batch_pieces: int = budget // max(64, network.table_width)
 
     @classmethod
     def load(cls, folder: ModelFolder, device: str) -> "TorchEngine":

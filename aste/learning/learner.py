@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
+from more_itertools import constrained_batches
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from transformers import get_linear_schedule_with_warmup
@@ -17,6 +19,8 @@ from aste.model.network import Network
 from aste.settings import TrainingSettings
 
 MAX_GRADIENT_NORM = 1.0
+# Cells times their width. A batch with more is learnt in parts, which bounds its memory.
+CPU_TABLE_VALUES, GPU_TABLE_VALUES = 2**20, 2**24
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -53,6 +57,8 @@ class Learner:
         self.bf16 = settings.precision == "bf16" or (
             settings.precision == "auto" and has_fast_bf16(self.device)
         )
+        values = GPU_TABLE_VALUES if self.device.type == "cuda" else CPU_TABLE_VALUES
+        self.cells_at_once = values // network.table_width
         if settings.compact:
             replace_large_layers(network, RoundedLinear)
         embeddings = network.encoder.transformer.get_input_embeddings()
@@ -64,7 +70,7 @@ class Learner:
                 torch.distributed.get_rank(),
                 torch.distributed.get_world_size(),
             )
-        self.replica = network if self.workers == 1 else DistributedDataParallel(network)
+        self.replica: Any = network if self.workers == 1 else DistributedDataParallel(network)
 
         batches = math.ceil(len(tables) / settings.batch_size)
         self.epochs = max(settings.epochs, math.ceil(settings.min_steps / batches))
@@ -92,16 +98,27 @@ class Learner:
             yield len(share), loss if len(share) else 0.0
 
     def _learn(self, tables: Sequence[Table], weight: float) -> float:
-        batch, gold = collate(tables, self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-            decoded = self.replica(batch, gold.corners)
-        loss = boundary_loss(decoded, gold, self.settings.alpha)
-        torch.autograd.backward(loss * weight)
+        parts = list(
+            constrained_batches(
+                tables, self.cells_at_once, get_len=lambda t: t.word_count**2, strict=False
+            )
+        )
+        total = torch.zeros((), device=self.device)
+        for index, part in enumerate(parts, 1):
+            # Workers exchange gradients once a step, however many parts each has.
+            hold_back = index < len(parts) and self.workers > 1
+            with self.replica.no_sync() if hold_back else nullcontext():
+                batch, gold = collate(part, self.device)
+                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+                    decoded = self.replica(batch, gold.corners)
+                loss = boundary_loss(decoded, gold, self.settings.alpha)
+                torch.autograd.backward(loss * weight)
+            total += loss.detach()
         nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.schedule.step()
-        return loss.item()
+        return total.item()
 
     def state_dict(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self._parts().items()}

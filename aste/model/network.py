@@ -15,6 +15,7 @@ from aste.text.pieces import Batch
 class Network(nn.Module):
     def __init__(self, transformer: PreTrainedModel, settings: ModelSettings) -> None:
         super().__init__()
+        self.table_width = settings.table_width
         self.encoder = WordEncoder(transformer, settings)
         self.table = BiaffineTable(self.encoder.width, settings)
         self.relation = TableTransformer(settings)

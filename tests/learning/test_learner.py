@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from aste import Extractor
 from aste.extraction.evaluate import score_examples
 from aste.extraction.torch_engine import TorchEngine
+from aste.formats.compact import compact, expand
 from aste.learning.batches import plan_epoch
 from aste.learning.learner import Learner
 from aste.learning.tables import build_tables
+from aste.model.int8 import RoundedLinear
 from aste.model.weights import new_network
 from aste.records import Example
 from aste.text.pieces import PieceSplitter
@@ -72,3 +74,25 @@ def test_a_restored_learner_continues_exactly(encoders, tmp_path):
     second.load_state_dict(torch.load(tmp_path / "state"))
 
     assert list(second.run_epoch(1)) == list(first.run_epoch(1))
+
+
+def test_a_batch_learnt_in_parts_gives_the_same_steps(encoders):
+    settings = tiny_settings(encoders["bert"], epochs=1)
+    (whole, _), (in_parts, _) = set_up(settings, examples(48)), set_up(settings, examples(48))
+    in_parts.cells_at_once = 200
+
+    np.testing.assert_allclose(list(in_parts.run_epoch(0)), list(whole.run_epoch(0)), rtol=1e-3)
+
+
+def test_compact_storage_keeps_the_matrices_that_training_computed_with(encoders):
+    learner, _ = set_up(tiny_settings(encoders["bert"], compact=True), examples(48))
+    name, layer = next(m for m in learner.network.named_modules() if type(m[1]) is RoundedLinear)
+    before, _ = layer.grid()
+
+    list(learner.run_epoch(0))
+
+    stored = compact({name: layer.weight.detach().numpy()})
+    weight, rows = torch.from_numpy(expand(stored)[name]), torch.randn(3, before.shape[1])
+    assert stored[name].dtype == np.int8
+    assert (stored[name] != before.numpy()).any()
+    torch.testing.assert_close(layer(rows), rows @ weight.T + layer.bias)
