@@ -15,6 +15,7 @@ from typer import Argument, Option
 import aste
 from aste.errors import AsteError
 from aste.metrics import Scores
+from aste.text.segment import import_spacy_alone
 
 app = typer.Typer(
     help="Raw customer reviews in, (aspect, opinion, sentiment) triplets out.",
@@ -33,6 +34,12 @@ Engine = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+
+
+def _load(model: str | None, engine: Engine) -> "aste.Extractor":
+    extractor = aste.Extractor.load(aste.resolve_model(model), engine=engine)
+    import_spacy_alone()
+    return extractor
 
 
 def _standard_input() -> Iterator[str]:
@@ -56,7 +63,7 @@ def extract(
     engine: Engine = "int8",
 ) -> None:
     """Print the triplets of each TEXT, or of each line of standard input."""
-    extractor = aste.Extractor.load(aste.resolve_model(model), engine=engine)
+    extractor = _load(model, engine)
     source = texts or _standard_input()
     typed = not texts and sys.stdin.isatty()  # Then each line is answered as it comes.
     blocks: Iterable[Iterable[str]] = ([text] for text in source) if typed else [source]
@@ -145,7 +152,7 @@ def evaluate(
     file: Path, as_json: Json = False, model: Model = None, engine: Engine = "int8"
 ) -> None:
     """Score a model on a labelled FILE, from its raw text."""
-    scores = aste.evaluate(file, aste.Extractor.load(aste.resolve_model(model), engine=engine))
+    scores = aste.evaluate(file, _load(model, engine))
     if as_json:
         print(json.dumps(scores))
     else:

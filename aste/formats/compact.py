@@ -21,7 +21,7 @@ def _quantize_rows(name: str, matrix: np.ndarray, limit: int) -> dict[str, np.nd
 
 def compact(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Large matrices as int8 with a scale for each row, and the rest as float16."""
-    stored = {}
+    stored: dict[str, np.ndarray] = {}
     for name, weight in weights.items():
         if name.endswith(("word_embeddings.weight", "tok_embeddings.weight")):
             stored |= _quantize_rows(name, weight, 127)

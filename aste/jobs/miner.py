@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from aste.extraction.extractor import EngineName, Extractor
 from aste.formats.output import REVIEW_FIELDS, REVIEWS, TRIPLET_FIELDS, TRIPLETS, write_whole
+from aste.text.segment import import_spacy_alone
 
 
 class Miner:
@@ -17,6 +18,7 @@ class Miner:
 
     def __init__(self, model: Path, engine: EngineName, parts: Path, kept: list[str]) -> None:
         self.extractor = Extractor.load(model, engine=engine, threads=1)
+        import_spacy_alone()
         self.parts, self.kept = parts, kept
 
     def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, list[int]]:

@@ -77,10 +77,10 @@ def train_worker(start: ModelFolder, dev: Sequence[Example], threads: int, progr
             continue
         for name, scores in score_examples(dev, extractor).items():
             metrics[f"dev_{name}_f1"] = scores["f1"]
+        progress.put(Update(learner.step, learner.steps, metrics))
         state["history"].append(metrics)
         if best_epoch(state["history"]) is metrics:
             state["best"] = {k: v.to("cpu", copy=True) for k, v in network.state_dict().items()}
         with TemporaryDirectory() as folder:
             torch.save({**state, "learner": learner.state_dict()}, Path(folder) / STATE)
             ray.train.report(metrics, ray.train.Checkpoint.from_directory(folder))
-        progress.put(Update(learner.step, learner.steps, metrics))

@@ -55,9 +55,8 @@ def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
         raise AsteError(f"--workers is {workers}, but there are {gpus} GPUs.")
     largest_node = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
     threads = 1 if gpus else max(1, min(int(largest_node), cpus() // workers))
-    # Reserving half of what the workers use lets them start beside Ray Data, however few the CPUs.
-    reserved = min(threads // 2 or 0.5, int(100 * cpus() / workers) / 200)
-    resources = {"CPU": int(reserved) or reserved, "GPU": int(gpus > 0)}
+    share = min(threads, 100 * cpus() // workers / 100)  # Under 1 if workers outnumber CPUs.
+    resources = {"CPU": share, "GPU": int(gpus > 0)}
     return ScalingConfig(
         num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources
     ), threads

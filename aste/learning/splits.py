@@ -11,7 +11,7 @@ from aste.errors import AsteError
 from aste.formats.labels import read_labels, to_json
 from aste.records import Example
 
-SPLITS = ("train", "dev", "test")
+SPLITS = {"train": "train(ing)?", "dev": "dev|val(id(ation)?)?", "test": "test"}
 SOURCE_FILE = "SOURCE.md"
 """A line in a data folder that credits its makers; the model card repeats it."""
 DEV_SHARE = 10
@@ -51,7 +51,7 @@ def split_files(folder: Path, split: str) -> list[Path]:
     return sorted(
         path
         for path in folder.iterdir()
-        if re.fullmatch(rf"{split}([\W_\d].*)?\.(txt|jsonl)", path.name, re.IGNORECASE)
+        if re.fullmatch(rf"({SPLITS[split]})([\W_\d].*)?\.(txt|jsonl)", path.name, re.IGNORECASE)
     )
 
 

@@ -1,7 +1,9 @@
 """Sentences and words by spaCy's rules, and overlapping windows over long sentences."""
 
+import sys
 from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from aste.records import Region, Span
@@ -41,6 +43,19 @@ class Window(NamedTuple):
     def owns(self, region: Region) -> bool:
         """Whether the middle of a triplet is here, so that overlapping windows report it once."""
         return (min(region) + max(region)) // 2 in self.own
+
+
+def import_spacy_alone() -> None:
+    """Import spaCy without the PyTorch that it pulls in, which doubles its time and memory.
+
+    Only for processes that are ours: spaCy's neural components cannot use PyTorch afterwards.
+    """
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            import_module("spacy")
+        finally:
+            del sys.modules["torch"]
 
 
 @cache
