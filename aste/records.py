@@ -1,8 +1,10 @@
 """The small records that travel through every stage."""
 
+import os
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+PathLike = str | os.PathLike[str]
 Sentiment = Literal["positive", "neutral", "negative"]
 SENTIMENTS: tuple[Sentiment, ...] = get_args(Sentiment)
 

@@ -1,13 +1,12 @@
 """Scoring through the raw-text path."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from aste.extraction.extractor import Extractor
 from aste.formats.labels import read_labels
 from aste.metrics import Scores, score
-from aste.records import Example
+from aste.records import Example, PathLike
 
 
 def score_examples(examples: Sequence[Example], extractor: Extractor) -> Scores:
@@ -18,7 +17,7 @@ def score_examples(examples: Sequence[Example], extractor: Extractor) -> Scores:
     )
 
 
-def evaluate(file: str | os.PathLike[str], extractor: Extractor | None = None) -> Scores:
+def evaluate(file: PathLike, extractor: Extractor | None = None) -> Scores:
     """Score an extractor, by default the bundled model's, on a labelled file.
 
     The extractor gets each text as a plain string, and splits it into sentences and words itself.

@@ -1,6 +1,5 @@
 """Raw text in, triplets out. Every interface calls this."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -11,7 +10,7 @@ from more_itertools import constrained_batches
 from aste.errors import AsteError
 from aste.extraction.engine import Engine
 from aste.extraction.locate import open_model
-from aste.records import SENTIMENTS, Region, Sentiment, Span, Triplet
+from aste.records import SENTIMENTS, PathLike, Region, Sentiment, Span, Triplet
 from aste.settings import ModelSettings
 from aste.text.pieces import Pieces, PieceSplitter, pad
 from aste.text.segment import Window, segment
@@ -47,7 +46,7 @@ class Extractor:
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike[str] | None = None,
+        model: PathLike | None = None,
         *,
         engine: EngineName = "int8",
         threads: int | None = None,

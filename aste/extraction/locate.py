@@ -6,12 +6,13 @@ from pathlib import Path
 
 from aste.errors import AsteError
 from aste.formats.folder import CARD, MODEL_FILES, ModelFolder
+from aste.records import PathLike
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 MLFLOW_SCHEMES = ("models:/", "runs:/")
 
 
-def open_model(model: str | os.PathLike[str] | None) -> ModelFolder:
+def open_model(model: PathLike | None) -> ModelFolder:
     """Open a folder, a Hugging Face repository, or with `None` or `bundled` the bundled model."""
     if model is None or model == "bundled":
         return ModelFolder.open(BUNDLED)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from http.client import HTTPException
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from urllib.request import urlopen
 
 from aste.errors import AsteError
 from aste.learning.splits import SOURCE_FILE
+from aste.records import PathLike
 
 
 class Benchmark(NamedTuple):
@@ -37,7 +37,7 @@ def _download(url: str, sha256: str) -> bytes:
     return content
 
 
-def fetch(name: str, out: str | os.PathLike[str] = "data", *, mirror: str | None = None) -> Path:
+def fetch(name: str, out: PathLike = "data", *, mirror: str | None = None) -> Path:
     """Download a benchmark into `out/name`, which is returned. Files already there are checked.
 
     Args:

@@ -24,21 +24,18 @@ from aste.jobs.progress import progress_bar
 from aste.jobs.registry import resolve_model
 from aste.jobs.shards import Shards, write_shards
 from aste.jobs.workspace import fingerprint, workspace
+from aste.records import PathLike
 
-PathLike = str | os.PathLike[str]
 WORK = ".unfinished"
 
 
 def _check_is_ours(out: Path) -> None:
     if out.is_dir() and output.read_summary(out) is None:
         # A run that died while it moved its tables into place left its summary behind.
-        ours = {WORK, REVIEWS, TRIPLETS} if (out / WORK / SUMMARY).exists() else {WORK}
-        if names := sorted(
-            p.name for p in out.iterdir() if p.name not in ours and p.name[0] != "."
-        ):
-            raise AsteError(
-                f"{out} holds other files, such as {names[0]}. Give --out a new folder."
-            )
+        ours = {REVIEWS, TRIPLETS} if (out / WORK / SUMMARY).exists() else set()
+        names = {path.name for path in out.iterdir() if not path.name.startswith(".")} - ours
+        if names:
+            raise AsteError(f"{out} holds other files, such as {min(names)}. Choose a new --out.")
 
 
 def _run(
@@ -132,11 +129,8 @@ def mine(
         shards = write_shards(rows, Path(staged))
         job = fingerprint(shards.digest, kept, folder.fingerprint())
         if not overwrite and (previous := output.read_summary(out)):
-            if (
-                previous.get("job") == job
-                and (out / REVIEWS).is_dir()
-                and (out / TRIPLETS).is_dir()
-            ):
+            is_whole = (out / REVIEWS).is_dir() and (out / TRIPLETS).is_dir()
+            if is_whole and previous.get("job") == job:
                 return previous
             raise AsteError(
                 f"{out} holds the results of other input, options or another model. Give --out a "

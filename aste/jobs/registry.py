@@ -6,6 +6,7 @@ from pathlib import Path
 from aste.errors import AsteError
 from aste.extraction.locate import MLFLOW_SCHEMES
 from aste.formats.folder import CONFIG
+from aste.records import PathLike
 
 DEFAULT_DATABASE = "mlflow.db"
 
@@ -15,7 +16,7 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(DEFAULT_DATABASE).absolute()}"
 
 
-def resolve_model(model: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:
+def resolve_model(model: PathLike | None) -> PathLike | None:
     """Turn an MLflow URI into a local folder for `Extractor.load`; pass anything else through.
 
     Only files are fetched: none of the code that MLflow stores with a model is run.

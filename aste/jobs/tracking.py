@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
@@ -35,13 +36,15 @@ class Recorder:
 
     def register(self, model: Path, name: str) -> str:
         """Store a model folder with the run as a new version of `name`, and return its URI."""
-        logged = mlflow.pyfunc.log_model(
-            name="model",
-            python_model=str(Path(__file__).with_name("pyfunc.py")),
-            artifacts={"model": str(model)},
-            pip_requirements=[f"aste=={version('aste')}"],
-            registered_model_name=name,
-        )
+        # MLflow warns that it cannot check the fields of the triplets that `predict` returns.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            logged = mlflow.pyfunc.log_model(
+                name="model",
+                python_model=str(Path(__file__).with_name("pyfunc.py")),
+                artifacts={"model": str(model)},
+                pip_requirements=[f"aste=={version('aste')}"],
+                registered_model_name=name,
+            )
         return f"models:/{name}/{logged.registered_model_version}"
 
 

@@ -21,9 +21,8 @@ from aste.jobs.workspace import fingerprint, workspace
 from aste.learning.splits import Splits, pool
 from aste.learning.variations import variations
 from aste.metrics import Scores
+from aste.records import PathLike
 from aste.settings import SHAPE_SETTINGS, Settings, preset_settings
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

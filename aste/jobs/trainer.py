@@ -57,9 +57,8 @@ def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
     threads = 1 if gpus else max(1, min(int(largest_node), cpus() // workers))
     share = min(threads, 100 * cpus() // workers / 100)  # Under 1 if workers outnumber CPUs.
     resources = {"CPU": share, "GPU": int(gpus > 0)}
-    return ScalingConfig(
-        num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources
-    ), threads
+    scaling = ScalingConfig(num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources)
+    return scaling, threads
 
 
 def fit(
