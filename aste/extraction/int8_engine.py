@@ -34,7 +34,10 @@ class Int8Engine:
         options.add_external_initializers(list(weights), values)
         try:
             self.session = onnxruntime.InferenceSession(
-                folder.path / GRAPH, options, providers=["CPUExecutionProvider"]
+                folder.path / GRAPH,
+                options,
+                providers=["CPUExecutionProvider"],
+                disabled_optimizers=["SkipLayerNormFusion"],  # Slower than the two that it fuses.
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise damaged(folder.path / GRAPH) from error
