@@ -1,0 +1,53 @@
+"""The embedded Ray and MLflow keep to this machine, with no help from the environment."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ASTE, examples, write_labels
+
+UNSHARE = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def namespaces():
+    possible = sys.platform == "linux" and subprocess.call([*UNSHARE, "ip", "link"]) == 0
+    if not possible and not os.environ.get("CI"):
+        pytest.skip("needs Linux network namespaces and iproute2")
+
+
+@pytest.mark.parametrize(
+    ("command", "interrupt_when"),
+    [
+        ("mine few.txt", ""),
+        ("mine many.txt", "out/**/reviews/part-*"),
+        ("train --data data --model bundled --workers 2 --set epochs=1", ""),
+        ("train --data data --model bundled --set epochs=500", ".out*/**/state.pt"),
+    ],
+)
+def test_a_job_keeps_to_loopback_and_leaves_no_process(tmp_path, command, interrupt_when):
+    Path("few.txt").write_text("Great soup.")
+    Path("many.txt").write_text("\n".join(f"Great soup at table {n}." for n in range(60_000)))
+    write_labels(Path("data/train.jsonl"), examples(20))
+    watch = [sys.executable, Path(__file__).with_name("watch.py"), "report.json", interrupt_when]
+
+    result = subprocess.run(
+        [*UNSHARE, *watch, *ASTE, *command.split(), "--out", "out"],
+        env={"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin", "HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+    facts = json.loads(Path("report.json").read_text())
+    listening = {address.removeprefix("::ffff:") for address in facts.pop("listening")}
+    assert facts == {"exit": 130 if interrupt_when else 0, "unroutable": 0, "left": []}, (
+        result.stderr
+    )
+    assert listening - {"::1"} == {"127.0.0.1"}
+    assert "Traceback" not in result.stderr
