@@ -1,0 +1,25 @@
+PYTHON ?= python3
+# The release that the tests pass on. For another, or another build: make demo TORCH=torch
+TORCH ?= torch==2.13.0
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/aste mine examples/reviews.csv --out out/demo --id-column id --keep place --overwrite
+	@$(BIN)/python -c "import pandas; print(pandas.read_parquet('out/demo/triplets', \
+		columns=['review_id', 'place', 'aspect', 'opinion', 'sentiment']).to_string(index=False))"
+
+test: .venv/installed
+	$(BIN)/python -m pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "$(TORCH)" --editable ".[dev]"
+	touch $@
