@@ -1,5 +1,6 @@
 import os
 import subprocess
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -99,8 +100,10 @@ def test_fine_tuning_on_a_hundred_sentences_gives_a_model_that_finds_triplets():
 
     assert trained.dev_scores["triplet"]["f1"] > 90
     assert open_model("model").fingerprint() != open_model(None).fingerprint()
-    [found] = mlflow.pyfunc.load_model(trained.uri).predict(["Friendly staff, dirty pool."])
-    assert [triplet["aspect"] for triplet in found] == ["staff", "pool"]
+    texts = ["The staff was friendly but the pool was dirty."]
+    [found] = aste.Extractor.load("model").extract(texts)
+    assert [triplet.aspect for triplet in found] == ["staff", "pool"]
+    assert mlflow.pyfunc.load_model(trained.uri).predict(texts) == [list(map(asdict, found))]
     assert not list(Path("mlruns").rglob("*.pkl"))
     with pytest.raises(aste.AsteError, match="holds a model"):
         aste.train("data", "model", model="bundled")
