@@ -37,7 +37,7 @@ class Recorder:
     def register(self, model: Path, name: str) -> str:
         """Store a model folder with the run as a new version of `name`, and return its URI."""
         # MLflow warns that it cannot check the fields of the triplets that `predict` returns.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with warnings.catch_warnings(record=True):
             logged = mlflow.pyfunc.log_model(
                 name="model",
                 python_model=str(Path(__file__).with_name("pyfunc.py")),
