@@ -1,4 +1,4 @@
-"""Recording a training run in MLflow. Only the driver writes, so workers need no access."""
+"""Recording a run in MLflow. Only the driver writes, so workers need no access."""
 
 import os
 import sys
@@ -20,15 +20,16 @@ from aste.jobs.registry import tracking_uri
 class Recorder:
     """Writes to the run that is noted in `id_file`, or else to a new one, which it notes there."""
 
-    def __init__(self, run_name: str, id_file: Path) -> None:
+    def __init__(self, run_name: str, id_file: Path | None) -> None:
         self.client = mlflow.MlflowClient()
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME", "aste")
         found = self.client.get_experiment_by_name(name)
         experiment = found.experiment_id if found else self.client.create_experiment(name)
-        self.run_id = id_file.read_text() if id_file.exists() else ""
+        self.run_id = id_file.read_text() if id_file and id_file.exists() else ""
         if not (self.run_id and self.client.search_runs([experiment], f"run_id = '{self.run_id}'")):
             self.run_id = self.client.create_run(experiment, run_name=run_name).info.run_id
-            id_file.write_text(self.run_id)
+            if id_file:
+                id_file.write_text(self.run_id)
 
     def log(self, metrics: Mapping[str, float], step: int) -> None:
         for name, value in metrics.items():
@@ -49,7 +50,9 @@ class Recorder:
 
 
 @contextmanager
-def recording(name: str, parameters: Mapping[str, Any], id_file: Path) -> Iterator[Recorder]:
+def recording(
+    name: str, parameters: Mapping[str, Any], id_file: Path | None = None
+) -> Iterator[Recorder]:
     """Start a run, or continue that of an interrupted job."""
     with (
         mock.patch.dict(os.environ, MLFLOW_TRACKING_URI=tracking_uri()),
