@@ -3,7 +3,6 @@
 import csv
 import gzip
 import json
-import os
 import re
 import zlib
 from collections import Counter
@@ -31,11 +30,11 @@ Cells = list[Any] | None
 
 
 class Row(NamedTuple):
-    """One review. `text` is `None` only where the row cannot be parsed."""
+    """One review. `texts` is `None` only where the row cannot be parsed."""
 
-    review_id: str
-    text: str | None
-    kept: list[str | None]
+    id: str | None
+    texts: tuple[str, ...] | None
+    kept: tuple[str | None, ...]
 
 
 def _loose(name: str) -> str:
@@ -46,7 +45,7 @@ def _loose(name: str) -> str:
 class Columns:
     """The columns to read. Names match exactly, or else with case and punctuation ignored."""
 
-    text: str | None = None
+    text: Sequence[str] = ()
     id: str | None = None
     keep: Sequence[str] = ()
 
@@ -56,7 +55,7 @@ class Columns:
         return exact or [index for index, name in enumerate(header) if _loose(name) in names]
 
     def has_text(self, header: Sequence[str]) -> bool:
-        return bool(self._matches(self.text, header))
+        return all(self._matches(name, header) for name in self.text or [None])
 
     def _find(self, wanted: str | None, option: str, header: Sequence[str]) -> int:
         matches = self._matches(wanted, header)
@@ -75,7 +74,7 @@ class Columns:
     def locate(self, header: Sequence[str]) -> list[int]:
         """The positions of the text, the id if one is named, and the kept columns."""
         return [
-            self._find(self.text, "--text-column", header),
+            *(self._find(name, "--text-column", header) for name in self.text or [None]),
             *([] if self.id is None else [self._find(self.id, "--id-column", header)]),
             *(self._find(name, "--keep", header) for name in self.keep),
         ]
@@ -177,7 +176,7 @@ def _read_parquet(path: Path, columns: Columns, encoding: str) -> Iterator[Cells
 
 
 def _read_lines(path: Path, columns: Columns, encoding: str) -> Iterator[Cells]:
-    if columns.id or columns.keep:
+    if columns.id or columns.keep or len(columns.text) > 1:
         raise AsteError(
             "a text file has one review a line, and no column for --id-column or --keep."
         )
@@ -195,32 +194,16 @@ READERS = {
 }
 
 
-def _kind(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+SUFFIXES = tuple(READERS)
 
 
-def find_files(inputs: Sequence[Path], without: Path) -> dict[str, Path]:
-    """The files to read, each under a short name. Folders are searched, but not `without`."""
-    files: list[Path] = []
-    for path in inputs:
-        if path.is_dir():
-            found = [
-                file
-                for file in sorted(path.rglob("*"))
-                if file.is_file()
-                and _kind(file) in READERS
-                and not any(part.startswith(".") for part in file.relative_to(path).parts)
-                and not file.resolve().is_relative_to(without.resolve())
-            ]
-        elif path.is_file():
-            found = [path] if _kind(path) in READERS else []
-        else:
-            raise AsteError(f"There is no file or folder {path}.")
-        if not found:
-            raise AsteError(f"{path}: expected files named {', '.join(READERS)}, gzipped or not.")
-        files += found
-    root = os.path.commonpath([os.path.abspath(p if p.is_dir() else p.parent) for p in inputs])
-    return {Path(os.path.relpath(file, root)).as_posix(): file for file in files}
+def _kind(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def is_review_file(name: str) -> bool:
+    """Whether a file of this name can be read. Office's lock files cannot."""
+    return _kind(name) in READERS and not Path(name).name.startswith("~$")
 
 
 def _string(value: Any, encoding: str) -> str | None:
@@ -232,23 +215,24 @@ def _string(value: Any, encoding: str) -> str | None:
     return None if value is None else re.sub("[\ud800-\udfff]", "\ufffd", str(value))
 
 
-def read_reviews(name: str, path: Path, columns: Columns, encoding: str) -> Iterator[Row]:
-    """Stream a file's reviews, every value as text. One without an id gets `name:number`."""
+def read_reviews(path: Path, columns: Columns, encoding: str, label: str) -> Iterator[Row]:
+    """Stream a file's reviews, every value as text. Messages call the file `label`."""
+    count = len(columns.text) or 1
     try:
-        for number, cells in enumerate(READERS[_kind(path)](path, columns, encoding), 1):
-            review_id = f"{name}:{number}"
+        for cells in READERS[_kind(path.name)](path, columns, encoding):
             if cells is None:
-                yield Row(review_id, None, [None] * len(columns.keep))
+                yield Row(None, None, (None,) * len(columns.keep))
                 continue
-            text, *rest = (_string(cell, encoding) for cell in cells)
-            own_id = None if columns.id is None else rest.pop(0)
-            yield Row(own_id or review_id, text or "", rest)
+            values = [_string(cell, encoding) for cell in cells]
+            own_id = None if columns.id is None else values.pop(count)
+            texts = tuple(text or "" for text in values[:count])
+            yield Row(own_id or None, texts, tuple(values[count:]))
     except AsteError as error:
-        raise AsteError(f"{path}: {error}") from None
+        raise AsteError(f"{label}: {error}") from None
     except UnicodeError:
         raise AsteError(
-            f"{path} is not {encoding.removesuffix('-sig')} text. Name its encoding with "
+            f"{label} is not {encoding.removesuffix('-sig')} text. Name its encoding with "
             "--encoding, such as cp1252 or utf-16."
         ) from None
     except (OSError, EOFError, LookupError, zlib.error, pa.ArrowException) as error:
-        raise AsteError(f"Cannot read {path}: {error}") from None
+        raise AsteError(f"Cannot read {label}: {error}") from None

@@ -8,17 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aste import AsteError
-from aste.formats.reviews import Columns, Row, find_files, read_reviews
+from aste.formats.reviews import Columns, Row, read_reviews
 
 CLEAN = 'id,review text,stars\n007,"Good soup, hot;\nvery",4.50\n008,,1\n'
-EXPECTED = [Row("007", "Good soup, hot;\nvery", ["4.50"]), Row("008", "", ["1"])]
+EXPECTED = [Row("007", ("Good soup, hot;\nvery",), ("4.50",)), Row("008", ("",), ("1",))]
 ID_AND_STARS = Columns(id="id", keep=["stars"])
 
 
 def read(path, content, columns=ID_AND_STARS, encoding="utf-8-sig"):
     if content is not None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(read_reviews(path.name, path, columns, encoding))
+    return list(read_reviews(path, columns, encoding, path.name))
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,8 @@ def test_parquet_values_of_any_type_become_text(tmp_path):
     pq.write_table(table, tmp_path / "a.parquet")
 
     assert read(tmp_path / "a.parquet", None) == [
-        Row("7", "Good", ["[1, 2]"]),
-        Row("a.parquet:2", "", [None]),
+        Row("7", ("Good",), ("[1, 2]",)),
+        Row(None, ("",), (None,)),
     ]
 
 
@@ -67,9 +67,9 @@ def test_parquet_values_of_any_type_become_text(tmp_path):
         ),
     ],
 )
-def test_every_review_gets_a_numbered_row_even_if_broken(tmp_path, name, content, texts):
+def test_every_review_gets_a_row_even_if_broken(tmp_path, name, content, texts):
     assert read(tmp_path / name, content, Columns()) == [
-        Row(f"{name}:{number}", text, []) for number, text in enumerate(texts, 1)
+        Row(None, None if text is None else (text,), ()) for text in texts
     ]
 
 
@@ -82,7 +82,7 @@ def test_any_cells_come_back_whole(tmp_path_factory, texts, separator):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([("n", "text"), *enumerate(texts)])
 
-    assert [row.text for row in read(path, None, Columns())] == texts
+    assert [row.texts[0] for row in read(path, None, Columns())] == texts
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_any_cells_come_back_whole(tmp_path_factory, texts, separator):
     [
         ("review,comment\na,b\n", Columns(), "'review' and 'comment'.*--text-column"),
         ("id;words\n1;a\n", Columns(), "--text-column one of: 'id', 'words'"),
-        (CLEAN, Columns(text="body"), "no column 'body'.*'review text'"),
+        (CLEAN, Columns(text=["body"]), "no column 'body'.*'review text'"),
         (CLEAN, Columns(keep=["price"]), "no column 'price'. Give --keep"),
         ('n,text\n1,ok\n2,"open\n3,lost\n', Columns(), "line 3 opens a quote"),
         ("text\ncafé\n".encode("cp1252"), Columns(), "not utf-8 text.*--encoding"),
@@ -103,13 +103,3 @@ def test_an_ambiguous_file_is_refused_with_the_cause(tmp_path, content, columns,
 
 def test_another_encoding_can_be_named(tmp_path):
     assert read(tmp_path / "a.csv", CLEAN.encode("utf-16"), encoding="utf-16") == EXPECTED
-
-
-def test_folders_are_searched_once_and_not_in_the_output(tmp_path):
-    for name in ("a/x.csv", "b/x.csv", "b/x.png", "b/.hidden.csv", "out/reviews/part.parquet"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-
-    found = find_files([tmp_path, tmp_path / "a/x.csv"], without=tmp_path / "out")
-
-    assert list(found) == ["a/x.csv", "b/x.csv"]
