@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from aste.errors import AsteError
-from aste.formats.folder import CARD, MODEL_FILES, ModelFolder
+from aste.formats.folder import CARD, LANGUAGES, MODEL_FILES, ModelFolder
 from aste.records import PathLike
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -28,7 +28,7 @@ def open_model(model: PathLike | None) -> ModelFolder:
     from huggingface_hub import snapshot_download
 
     try:
-        downloaded = snapshot_download(name, allow_patterns=[*MODEL_FILES, CARD])
+        downloaded = snapshot_download(name, allow_patterns=[*MODEL_FILES, CARD, LANGUAGES])
     except Exception as error:  # The hub client's errors share no narrower base.
         raise AsteError(
             f"There is no model folder {name}, and Hugging Face did not supply a model of that "

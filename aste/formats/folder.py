@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 from tokenizers import Tokenizer
@@ -22,6 +23,7 @@ WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 GRAPH = "engine.onnx"
 CARD = "README.md"
+LANGUAGES = "languages.json"
 MODEL_FILES = (CONFIG, WEIGHTS, TOKENIZER, GRAPH)
 
 
@@ -77,6 +79,18 @@ class ModelFolder:
             return Tokenizer.from_file(str(self.path / TOKENIZER))
         except Exception:  # The library raises nothing narrower.
             raise damaged(self.path / TOKENIZER) from None
+
+    def languages(self) -> list[str]:
+        """The ISO 639-1 codes of the training data's languages; none if the folder does not say."""
+        try:
+            return TypeAdapter(list[str]).validate_json((self.path / LANGUAGES).read_bytes())
+        except FileNotFoundError:
+            return []
+        except ValueError:
+            raise damaged(self.path / LANGUAGES) from None
+
+    def write_languages(self, languages: Iterable[str]) -> None:
+        (self.path / LANGUAGES).write_text(json.dumps(sorted(languages)) + "\n", encoding="utf-8")
 
     def fingerprint(self) -> str:
         """A hash of every file that decides the model's output."""
