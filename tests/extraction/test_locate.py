@@ -1,6 +1,6 @@
 import shutil
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 
 from aste import AsteError
@@ -21,6 +21,17 @@ def test_a_hugging_face_id_opens_its_snapshot(hub_cache):
     (repository / "refs/main").write_text(commit)
 
     assert open_model("team/reviews").fingerprint() == open_model(None).fingerprint()
+
+
+def test_a_download_brings_the_languages(tmp_path, monkeypatch):
+    def download(name, allow_patterns):
+        for pattern in allow_patterns:
+            shutil.copy(BUNDLED / pattern, tmp_path)
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+
+    assert open_model("team/reviews").languages() == ["en"]
 
 
 @pytest.mark.parametrize("name", ["nowhere", "/no/where", "team/unknown"])

@@ -6,7 +6,7 @@ import pytest
 
 from aste import AsteError, Extractor
 from aste.extraction.locate import BUNDLED
-from aste.formats.folder import CONFIG, MODEL_FILES, ModelFolder
+from aste.formats.folder import CONFIG, LANGUAGES, MODEL_FILES, ModelFolder
 
 
 def test_compact_weights_come_back_close(tmp_path):
@@ -41,6 +41,26 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
 
     with pytest.raises(AsteError, match="Upgrade aste"):
         Extractor.load(tmp_path)
+
+
+def test_languages_are_optional_and_outside_the_fingerprint(tmp_path):
+    shutil.copytree(BUNDLED, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(LANGUAGES))
+    folder, bundled = ModelFolder.open(tmp_path), ModelFolder.open(BUNDLED)
+    assert (folder.languages(), bundled.languages()) == ([], ["en"])
+
+    folder.write_languages({"pl", "de"})
+
+    assert folder.languages() == ["de", "pl"]
+    assert folder.fingerprint() == bundled.fingerprint()
+
+
+@pytest.mark.parametrize("content", [b'["en"', b'"en"', b"[1]", b"\xff"])
+def test_damaged_languages_are_named(tmp_path, content):
+    (tmp_path / LANGUAGES).write_bytes(content)
+    folder = ModelFolder(tmp_path, ModelFolder.open(BUNDLED).settings, {})
+
+    with pytest.raises(AsteError, match=f"{LANGUAGES} is damaged"):
+        folder.languages()
 
 
 def test_the_bundled_model_is_under_40_megabytes():
