@@ -47,7 +47,7 @@ def misspell(text: str, chance: random.Random) -> str:
     def slip(match: re.Match[str]) -> str:
         word = match[0]
         at, other = chance.randrange(len(word) - 1), chance.choice(string.ascii_lowercase)
-        a, b = word[at : at + 2]
+        a, b = word[at], word[at + 1]
         slipped = word[:at] + chance.choice([a, a + a + b, other + b, b + a]) + word[at + 2 :]
         return chance.choice([word, slipped])
 
