@@ -30,6 +30,14 @@ def progress_bar(action: str, unit: str, done: int, total: int) -> "tqdm[Any]":
     )
 
 
+def beside_driver() -> dict[str, Any]:
+    """The options of an actor that takes no CPU, and is not lost with a worker's node."""
+    import ray
+
+    node = ray.get_runtime_context().get_node_id()
+    return {"num_cpus": 0, "label_selector": {"ray.io/node-id": node}}
+
+
 def _follow(updates: "Queue", log: Log) -> None:
     if (update := updates.get()) is None:
         return
@@ -47,7 +55,7 @@ def following(log: Log) -> Iterator["Queue"]:
     """A queue whose `Update`s move a progress bar and are logged."""
     from ray.util.queue import Queue
 
-    updates = Queue(actor_options={"num_cpus": 0})
+    updates = Queue(actor_options=beside_driver())
     follower = threading.Thread(target=_follow, args=(updates, log), daemon=True)
     follower.start()
     try:

@@ -17,9 +17,9 @@ from aste.jobs.card import model_card
 from aste.jobs.cluster import cluster
 from aste.jobs.progress import Log
 from aste.jobs.registry import resolve_model
+from aste.jobs.storage import check_shared
 from aste.jobs.workspace import fingerprint, workspace
 from aste.learning.splits import Splits, pool
-from aste.learning.variations import variations
 from aste.metrics import Scores
 from aste.records import PathLike
 from aste.settings import SHAPE_SETTINGS, Settings, preset_settings
@@ -73,24 +73,12 @@ def _write_start(path: Path, settings: Settings, base: ModelFolder | None) -> Mo
 
 
 def _learn(start: ModelFolder, splits: Splits, workers: int | None, log: Log) -> dict[str, Any]:
-    training = start.settings.training
-    extra = variations(splits.train, round(training.variations * len(splits.train)), training.seed)
-    examples = [*splits.train, *extra]
     with cluster() as embedded:
         from aste.jobs.prepare import prepare
         from aste.jobs.trainer import fit
 
-        tables = prepare(examples, start)
-        counts = tables.select_columns(["example", "labels"]).to_pandas()
-        usable = counts[counts["example"] < len(splits.train)]["labels"].sum()
-        if lost := sum(len(example.labels) for example in splits.train) - usable:
-            cause = (
-                "no explicit aspect, a span past max_span_words, or spans in different sentences"
-            )
-            if not usable:
-                raise AsteError(f"No label can be learnt: each has {cause}.")
-            print(f"Training leaves out {lost} labels that have {cause}.", file=sys.stderr)
         storage = start.path.parent
+        tables = prepare(splits.train, start, storage)
         return fit(
             start, tables, splits.dev, storage=storage, workers=workers, embedded=embedded, log=log
         )
@@ -160,6 +148,7 @@ def train(
     from aste.jobs.tracking import recording
 
     with workspace(out.with_name(f".{out.name}.unfinished"), out) as work:
+        check_shared(work)
         job = work / fingerprint(parameters)
         start = _write_start(job / "start", chosen, base)
         with recording(out.name, parameters, job / "run-id") as recorder:

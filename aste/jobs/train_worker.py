@@ -57,12 +57,14 @@ def _run_epoch(learner: Learner, epoch: int, progress: Queue) -> dict[str, float
     }
 
 
-def train_worker(start: ModelFolder, dev: Sequence[Example], threads: int, progress: Queue) -> None:
+def train_worker(
+    start: ModelFolder, tables: Path, dev: Sequence[Example], threads: int, progress: Queue
+) -> None:
     """`start` holds the settings and first weights; `progress` carries `Update`s to the driver."""
     settings = start.settings
     torch.set_num_threads(threads)
     network = load_network(start).to(ray.train.torch.get_device())
-    learner = Learner(network, read_tables(ray.train.get_dataset_shard("train")), settings.training)
+    learner = Learner(network, read_tables(tables), settings.training)
     extractor = Extractor(TorchEngine(network), PieceSplitter(start.tokenizer()), settings.model)
 
     state: dict[str, Any] = {"history": []}

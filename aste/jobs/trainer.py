@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import ray
-import ray.data
 import torch
-from ray.train import CheckpointConfig, DataConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
@@ -63,7 +62,7 @@ def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
 
 def fit(
     start: ModelFolder,
-    tables: ray.data.Dataset,
+    tables: Path,
     dev: Sequence[Example],
     *,
     storage: Path,
@@ -76,11 +75,9 @@ def fit(
     scaling, threads = _scaling(workers)
     with following(log) as progress:
         trainer = TorchTrainer(
-            lambda: train_worker(start, dev, threads, progress),
+            lambda: train_worker(start, tables, dev, threads, progress),
             torch_config=LocalTorchConfig(folder=storage) if embedded else None,
             scaling_config=scaling,
-            datasets={"train": tables},
-            dataset_config=DataConfig(datasets_to_split=[]),  # An equal split would drop rows.
             run_config=RunConfig(
                 name="checkpoints",
                 storage_path=str(storage),
