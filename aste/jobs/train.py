@@ -12,7 +12,7 @@ from aste.errors import AsteError
 from aste.extraction.evaluate import score_examples
 from aste.extraction.extractor import EngineName, Extractor
 from aste.extraction.locate import open_model
-from aste.formats.folder import CARD, GRAPH, MODEL_FILES, ModelFolder
+from aste.formats.folder import CARD, GRAPH, LANGUAGES, MODEL_FILES, ModelFolder
 from aste.jobs.card import model_card
 from aste.jobs.cluster import cluster
 from aste.jobs.progress import Log
@@ -23,6 +23,7 @@ from aste.learning.splits import Splits, pool
 from aste.metrics import Scores
 from aste.records import PathLike
 from aste.settings import SHAPE_SETTINGS, Settings, preset_settings
+from aste.text.language import languages_of
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _settings(preset: str | None, base: ModelFolder | None, changes: Mapping[str
 
 def _check_is_free(out: Path, overwrite: bool) -> None:
     names = {path.name for path in out.iterdir()} if out.is_dir() else set()
-    if out.is_file() or (names and names - {CARD} != set(MODEL_FILES)):
+    if out.is_file() or (names and names - {CARD, LANGUAGES} != set(MODEL_FILES)):
         raise AsteError(f"{out} exists and is not just a model. Give --out a new folder.")
     if names and not overwrite:
         raise AsteError(f"{out} holds a model. Give --out a new folder, or pass --overwrite.")
@@ -85,7 +86,7 @@ def _learn(start: ModelFolder, splits: Splits, workers: int | None, log: Log) ->
 
 
 def _finish(
-    start: ModelFolder, state: dict[str, Any], splits: Splits, origin: str
+    start: ModelFolder, state: dict[str, Any], splits: Splits, base: ModelFolder | None, origin: str
 ) -> tuple[Path, Scores]:
     """Write the best weights as a whole model folder, and score that folder."""
     from aste.extraction.export import export_graph
@@ -95,6 +96,9 @@ def _finish(
     folder.write(
         {name: tensor.numpy() for name, tensor in state["best"].items()}, start.tokenizer()
     )
+    inherited = base.languages() if base else []
+    if inherited or not base:  # A base model that names no language may know any.
+        folder.write_languages({*inherited, *languages_of(e.text for e in splits.train)})
     if (start.path / GRAPH).exists():
         shutil.copyfile(start.path / GRAPH, folder.path / GRAPH)
     else:
@@ -153,11 +157,12 @@ def train(
         start = _write_start(job / "start", chosen, base)
         with recording(out.name, parameters, job / "run-id") as recorder:
             state = _learn(start, splits, workers, recorder.log)
-            finished, scores = _finish(start, state, splits, origin)
+            finished, scores = _finish(start, state, splits, base, origin)
             recorder.log({f"final_dev_{view}_f1": s["f1"] for view, s in scores.items()}, 0)
             uri = recorder.register(finished, name)
         _check_is_free(out, overwrite)
         out.mkdir(exist_ok=True)
+        (out / LANGUAGES).unlink(missing_ok=True)
         for path in finished.iterdir():
             shutil.move(path, out / path.name)
     return Trained(out, uri, recorder.run_id, scores)
