@@ -349,6 +349,15 @@ def test_input_past_a_limit_is_refused(read, monkeypatch, name, content, message
     csv.field_size_limit(before)
 
 
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused(read):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "text", "stray"
+    book.save(content := BytesIO())
+
+    with pytest.raises(AsteError, match="spans too many cells"):
+        read("a.xlsx", content.getvalue())
+
+
 def test_review_files_are_known_by_name():
     names = ["a.CSV", "b/a.json.gz", "a.ods", "b/~$a.xlsx", "a.png", "a.gz", "csv"]
 

@@ -64,6 +64,11 @@ def _visible_sheets(path: Path) -> Iterator[CalamineSheet]:
                 ):
                     yield workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        if "Cell limit" in str(error):  # calamine has no exception class for it.
+            raise AsteError(
+                f"a sheet spans too many cells ({error}). Delete any stray cell far from the "
+                "table, or save the sheet as CSV."
+            ) from None
         raise AsteError(
             f"the workbook is damaged, protected by a password, or no workbook ({error}). Save it "
             "again from a spreadsheet program without a password, or as CSV."
