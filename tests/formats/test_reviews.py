@@ -127,6 +127,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(read, name, content):
         ("a.csv", "review\nGood, hot\nBad, cold\nOk, dry\n", ["Good, hot", "Bad, cold", "Ok, dry"]),
         ("a.csv", 'text,n\nGood, hot,1\n"Bad" soup,2\nFine\n', [None, None, "Fine"]),
         ("a.csv", "Comments, March\nPrice, EUR;text\n1,50;Good\n2,50;Bad\n", ["Good", "Bad"]),
+        ("a.csv", "Comments, March\nreview\nGood, hot\n", ["Good, hot"]),
         ("a.csv", "type,body\nreview,Good,\nreview,Bad,\n", ["Good", "Bad"]),
         ("a.csv", "n,text\n1,Good\r<br/>hot\n2,Bad\n", ["Good\r<br/>hot", "Bad"]),
         ("a.csv", "text,n\nGood\r\rhot,1\nBad,2\n", ["Good\r\rhot", "Bad"]),

@@ -76,6 +76,8 @@ def _rank(rows: Sequence[Sequence[str]], position: int, columns: Columns) -> Ran
     below = [other for other in rows[position + 1 :] if filled(other)] or [row]
     last_value = median_low(filled(other)[-1] for other in below)
     names_text = bool(texts and (columns.text or not _by_chance(rows, position, texts[0])))
+    if _is_prose(row) and len(below[0]) == 1 and columns.texts_in(below[0]):
+        names_text = False  # "Comments, March" over a single column.
     return Rank(
         names_text=names_text,
         named_columns=columns.count_in(row),
