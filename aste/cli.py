@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import tee
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -83,31 +83,57 @@ def extract(
 
 @app.command()
 def mine(
-    inputs: Annotated[list[Path], Argument(metavar="INPUT...")],
-    out: Annotated[Path, Option(help="The folder to write.")],
-    text_column: Annotated[str | None, Option(help="The column with the review.")] = None,
+    inputs: Annotated[list[str], Argument(metavar="INPUT...")],
+    out: Annotated[str, Option(help="The folder to write, local or s3://.")],
+    text_column: Annotated[
+        list[str] | None, Option(help="A column with review text; may be repeated.")
+    ] = None,
     id_column: Annotated[str | None, Option(help="The column to use as review_id.")] = None,
+    latest: Annotated[
+        bool, Option("--latest", help="Of rows with the same id, mine the last.")
+    ] = False,
     keep: Annotated[list[str] | None, Option(help="A column to copy; may be repeated.")] = None,
     encoding: Annotated[str, Option(help="The encoding of text files.")] = "utf-8-sig",
+    language: Annotated[
+        list[str] | None,
+        Option(help="In place of the model's, a code such as en, or `any`; may be repeated."),
+    ] = None,
     model: Model = None,
+    engine: Annotated[
+        Literal["int8", "cuda"] | None,
+        Option(help="By default that of --out, or else cuda where Ray has a GPU."),
+    ] = None,
     workers: Annotated[int | None, Option(help="By default, one for each GPU or CPU.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Mine CSV, TSV, JSON Lines, Parquet or text files, or folders of them, into Parquet."""
+    """Mine what is new in files, folders, globs or s3:// addresses into Parquet.
+
+    Reads CSV, TSV, JSON, JSON Lines, Parquet, Excel and text. Exits with 3 if most of the new
+    reviews could not be mined.
+    """
     summary = aste.mine(
         inputs,
         out,
         model=model,
         text_column=text_column,
         id_column=id_column,
+        latest=latest,
         keep=keep or (),
         encoding=encoding,
+        language=language,
+        engine=engine,
         workers=workers,
         overwrite=overwrite,
     )
-    statuses = ", ".join(f"{n:,} {status}" for status, n in summary["statuses"].items() if n)
-    triplets, reviews = summary["triplets"], summary["reviews"]
-    print(f"{triplets:,} triplets from {reviews:,} reviews ({statuses}) in {out}")
+    triplets, reviews, last = summary["triplets"], summary["reviews"], summary["last_run"]
+    print(f"{triplets:,} triplets from {reviews:,} reviews ({_counted(summary)}) in {out}")
+    if last["mostly_failed"]:
+        print(f"aste: most of the latest reviews failed ({_counted(last)}).", file=sys.stderr)
+        raise typer.Exit(3)
+
+
+def _counted(counts: dict[str, Any]) -> str:
+    return ", ".join(f"{n:,} {status}" for status, n in counts["statuses"].items() if n)
 
 
 def _print_scores(scores: Scores) -> None:

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from aste.errors import AsteError
+from aste.formats.storage import Place
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 REVIEWS, TRIPLETS, SUMMARY = "reviews", "triplets", "summary.json"
-STATUSES = ("ok", "empty", "too_long", "malformed")
+TABLES = (REVIEWS, TRIPLETS)
+FAILURES = ("too_long", "malformed", "other_language")
+STATUSES = ("ok", "empty", *FAILURES)
 
 REVIEW_FIELDS = {"review_id": pa.string(), "status": pa.string()}
 TRIPLET_FIELDS = {
@@ -28,11 +30,13 @@ TRIPLET_FIELDS = {
     "opinion_start": pa.int32(),
     "opinion_end": pa.int32(),
 }
+TEXT_COLUMN = "text_column"
+"""A further field of triplets where several text columns are mined."""
 
 
-def kept_names(keep: Sequence[str]) -> list[str]:
+def kept_names(keep: Sequence[str], text_columns: Sequence[str]) -> list[str]:
     """The output names of kept columns. One that is taken, in any case, gets `input_` in front."""
-    taken = {*REVIEW_FIELDS, *TRIPLET_FIELDS}
+    taken = {*REVIEW_FIELDS, *TRIPLET_FIELDS, *([TEXT_COLUMN] if len(text_columns) > 1 else [])}
     names = []
     for name in keep:
         while name.casefold() in taken:
@@ -42,17 +46,20 @@ def kept_names(keep: Sequence[str]) -> list[str]:
     return names
 
 
-def write_whole(table: pa.Table, path: Path) -> None:
-    """Write Parquet so that the file is either complete or absent."""
-    unfinished = path.with_name(f".{path.name}")
-    pq.write_table(table, unfinished, compression="zstd")
-    unfinished.replace(path)
+def to_parquet(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd")
+    return sink.getvalue().to_pybytes()
 
 
-def read_summary(out: Path) -> dict[str, Any] | None:
-    """The summary of a finished run, or `None` if `out` has none of ours."""
+def from_parquet(content: bytes) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+
+
+def read_summary(out: Place) -> dict[str, Any] | None:
+    """The summary of finished output, or `None` if `out` has none of ours."""
     try:
-        summary = json.loads((out / SUMMARY).read_text(encoding="utf-8"))
+        summary = json.loads((out / SUMMARY).read())
     except (FileNotFoundError, ValueError):
         return None
     match summary:

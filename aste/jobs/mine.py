@@ -1,90 +1,97 @@
 """The main job: review files in, Parquet tables out, on Ray Data."""
 
-import json
+import codecs
 import os
-import shutil
+import sys
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import asdict, dataclass
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
-import pyarrow.parquet as pq
+from botocore.exceptions import BotoCoreError
 
 from aste.errors import AsteError
-from aste.extraction.extractor import EngineName, Extractor
+from aste.extraction.extractor import Extractor
 from aste.extraction.locate import open_model
-from aste.formats import output
-from aste.formats.folder import MODEL_FILES
-from aste.formats.output import REVIEWS, SUMMARY, TRIPLETS
-from aste.formats.reviews import Columns, find_files, read_reviews
-from aste.jobs.cluster import cluster, cpus, usable_gpus
-from aste.jobs.miner import Miner
-from aste.jobs.progress import progress_bar
+from aste.formats.folder import ModelFolder
+from aste.formats.output import read_summary
+from aste.formats.sources import Source, find_sources
+from aste.formats.storage import Place
+from aste.jobs.mining.intake import read_changed
+from aste.jobs.mining.ledger import Ledger
+from aste.jobs.mining.plan import planning
+from aste.jobs.mining.pool import mine_shards
+from aste.jobs.mining.publish import publish
+from aste.jobs.mining.recipe import Recipe
+from aste.jobs.mining.record import record, run_metrics
+from aste.jobs.mining.shards import write_shards
+from aste.jobs.mining.store import Store, holding
 from aste.jobs.registry import resolve_model
-from aste.jobs.shards import Shards, write_shards
-from aste.jobs.workspace import fingerprint, workspace
 from aste.records import PathLike
-
-WORK = ".unfinished"
-
-
-def _check_is_ours(out: Path) -> None:
-    if out.is_dir() and output.read_summary(out) is None:
-        # A run that died while it moved its tables into place left its summary behind.
-        ours = {REVIEWS, TRIPLETS} if (out / WORK / SUMMARY).exists() else set()
-        names = {path.name for path in out.iterdir() if not path.name.startswith(".")} - ours
-        if names:
-            raise AsteError(f"{out} holds other files, such as {min(names)}. Choose a new --out.")
+from aste.text.language import check_codes
 
 
-def _run(
-    shards: Shards, model: Path, work: Path, kept: list[str], workers: int | None
-) -> tuple[Path, EngineName, int]:
-    """Mine the shards that have no part yet. Returns the parts, the engine and the rows mined."""
-    with cluster():
-        import ray.data
-
-        gpus = usable_gpus()
-        engine: EngineName = "cuda" if gpus else "int8"
-        parts = work / engine
-        for table in (REVIEWS, TRIPLETS):
-            (parts / table).mkdir(parents=True, exist_ok=True)
-        left = [path for path in shards.sizes if not (parts / REVIEWS / path.name).exists()]
-        if not left:
-            return parts, engine, 0
-
-        # Workers on other machines see the output folder, but perhaps not the model's.
-        (work / "model").mkdir(exist_ok=True)
-        for name in MODEL_FILES:
-            shutil.copyfile(model / name, work / "model" / name)
-        available = gpus or cpus()
-        actors = min(workers or available, available, len(left))
-        paths = ray.data.from_items(list(map(str, left)), override_num_blocks=len(left))
-        counts = paths.map_batches(
-            Miner,
-            fn_constructor_args=(work / "model", engine, parts, kept),
-            compute=ray.data.ActorPoolStrategy(size=actors),
-            batch_size=None,
-            num_cpus=0 if gpus else 1,
-            num_gpus=1 if gpus else 0,
-        )
-        total, mined = shards.statuses.total(), sum(shards.sizes[path] for path in left)
-        with progress_bar("Mining", "reviews", total - mined, total) as progress:
-            for batch in counts.iter_batches(batch_size=None, prefetch_batches=0):
-                progress.update(int(batch["reviews"].sum()))
-        return parts, engine, mined
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names or ()))
 
 
-def _publish(parts: Path, summary: dict[str, Any], out: Path) -> None:
-    """Move finished tables into place. While `summary.json` exists, it describes them."""
-    (out / WORK / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-    (out / SUMMARY).unlink(missing_ok=True)
-    for table in (REVIEWS, TRIPLETS):  # Without its reviews, a part counts as still to be mined.
-        if (out / table).exists():
-            shutil.rmtree(out / table)
-        (parts / table).rename(out / table)
-    (out / WORK / SUMMARY).rename(out / SUMMARY)
+def _languages(asked: list[str], model: ModelFolder) -> list[str]:
+    if "any" in asked:
+        return []
+    check_codes(asked)
+    return sorted(asked or model.languages())
+
+
+def _codec(encoding: str) -> str:
+    try:
+        return codecs.lookup(encoding).name
+    except LookupError:
+        raise AsteError(f"There is no encoding {encoding!r}. Try cp1252 or utf-16.") from None
+
+
+@dataclass
+class _Run:
+    """`named` holds the arguments that MLflow records beside the recipe."""
+
+    sources: Sequence[Source]
+    model: ModelFolder
+    recipe: Recipe
+    latest: bool
+    workers: int | None
+    named: dict[str, object]
+    started: float
+
+    def update(self, store: Store, ledger: Ledger) -> dict[str, Any]:
+        """Bring the output up to date. Returns the ledger's own summary if no row has changed."""
+        if ledger.summary:
+            self.recipe = self.recipe.continuing(store.out, ledger.summary)
+        intake = read_changed(self.sources, ledger.files, self.recipe, store.scratch)
+        if ledger.summary and not intake.read:
+            return ledger.summary
+        with (
+            ledger.rows(store.scratch) as rows,
+            planning(intake, rows, self.latest, store.scratch) as plan,
+        ):
+            if not (ledger.summary or plan.changes_rows):
+                raise AsteError("The input holds no review.")
+            shards, mined = write_shards(plan.to_mine(intake), store.scratch), 0
+            if shards:
+                Extractor.load(self.model.path)  # Damage should show here, not in every worker.
+            try:
+                if shards:
+                    self.recipe, mined = mine_shards(
+                        shards, self.model, self.recipe, store, self.workers
+                    )
+                return publish(
+                    store, ledger, intake, plan, self.recipe, shards, mined, self.started
+                )
+            except Exception as error:
+                self.record({}, failed=True, error=error)
+                raise
+
+    def record(self, metrics: dict[str, float], failed: bool, **more: object) -> None:
+        record(self.named | asdict(self.recipe) | more, metrics, self.started, failed)
 
 
 def mine(
@@ -92,63 +99,59 @@ def mine(
     out: PathLike,
     *,
     model: PathLike | None = None,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
+    latest: bool = False,
     keep: Sequence[str] = (),
     encoding: str = "utf-8-sig",
+    language: str | Sequence[str] | None = None,
+    engine: Literal["int8", "cuda"] | None = None,
     workers: int | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Mine review files into `out`. Called again, it resumes an interrupted run.
+    """Mine the reviews that `out` lacks or that have changed, continuing an interrupted run.
 
     Args:
-        inputs: CSV, TSV, JSON Lines, Parquet or text files, or folders of them.
+        inputs: Review files, folders or globs, local or `s3://`.
+        out: A folder, local or `s3://`.
         model: A folder, a Hugging Face id or an MLflow URI; by default the bundled model.
-        text_column: Needed unless exactly one column has a name such as `review` or `text`.
+        text_column: One or several. Needed unless one column is plainly the text.
         id_column: Supplies `review_id`, which is otherwise `file:number`.
+        latest: Of rows with the same id, mine the last. Otherwise they are refused.
         keep: Columns to copy into both tables.
+        language: Codes such as `en` in place of the model's languages, or `any`.
+        engine: By default that of the existing output, or else `cuda` where Ray has a GPU.
         workers: At most this many; by default one for each GPU, or else for each CPU.
-        overwrite: Replace finished output that came from other input, options or another model.
+        overwrite: Mine everything afresh, and then replace what `out` holds.
 
     Returns:
         The content of `summary.json`.
     """
-    started, out = time.perf_counter(), Path(out).absolute()
-    paths = [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
-    if not paths or (workers is not None and workers < 1):
+    started = time.perf_counter()
+    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    if not inputs or (workers is not None and workers < 1):
         raise AsteError("Mining needs at least one input and at least one worker.")
-    files = find_files(paths, without=out)
-    keep = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
-    columns, kept = Columns(text_column, id_column, keep), output.kept_names(keep)
-    folder = open_model(resolve_model(model))
-    Extractor.load(folder.path)  # A damaged model should fail here, and not in every worker.
-    _check_is_ours(out)
+    if engine not in (None, "int8", "cuda"):
+        raise AsteError(f"Mining has no engine {engine!r}. Choose from: int8, cuda.")
+    place = Place.of(out)
+    try:
+        with TemporaryDirectory() as downloads:
+            sources = find_sources(inputs, without=place)
+            folder = open_model(resolve_model(model, downloads))
+            columns = _listed(text_column), id_column, _listed(keep)
+            languages = _languages(_listed(language), folder)
+            recipe = Recipe(folder.fingerprint(), engine, *columns, _codec(encoding), languages)
+            named = {"model": model or "bundled", "inputs": list(map(str, inputs)), "out": place}
+            run = _Run(sources, folder, recipe, latest, workers, named, started)
+            with holding(place) as store:
+                ledger = Ledger.open(place, None if overwrite else read_summary(place))
+                summary = run.update(store, ledger)
+    except BotoCoreError as error:
+        raise AsteError(f"Cannot use S3: {error}") from None
 
-    with workspace(out / WORK, out) as work, TemporaryDirectory(dir=work) as staged:
-        rows = (row for file in files.items() for row in read_reviews(*file, columns, encoding))
-        shards = write_shards(rows, Path(staged))
-        job = fingerprint(shards.digest, kept, folder.fingerprint())
-        if not overwrite and (previous := output.read_summary(out)):
-            is_whole = (out / REVIEWS).is_dir() and (out / TRIPLETS).is_dir()
-            if is_whole and previous.get("job") == job:
-                return previous
-            raise AsteError(
-                f"{out} holds the results of other input, options or another model. Give --out a "
-                "new folder, or replace them with --overwrite."
-            )
-
-        parts, engine, mined = _run(shards, folder.path, work / job, kept, workers)
-        seconds = time.perf_counter() - started
-        triplet_files = [parts / TRIPLETS / shard.name for shard in shards.sizes]
-        summary = {
-            "format_version": output.FORMAT_VERSION,
-            "job": job,
-            "model": {"fingerprint": folder.fingerprint(), "engine": engine},
-            "reviews": shards.statuses.total(),
-            "statuses": {status: shards.statuses[status] for status in output.STATUSES},
-            "triplets": sum(pq.read_metadata(file).num_rows for file in triplet_files),
-            "seconds": round(seconds, 1),
-            "reviews_per_second": round(mined / seconds, 1),
-        }
-        _publish(parts, summary, out)
+    last, has_changed = summary["last_run"], summary is not ledger.summary
+    if ledger.summary:
+        news = "{new:,} new, {changed:,} changed, {removed:,} removed.".format(**last)
+        print(news if has_changed else "Nothing is new.", file=sys.stderr)
+    run.record(run_metrics(summary, has_changed), failed=last["mostly_failed"])
     return summary

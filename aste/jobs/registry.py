@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from aste.errors import AsteError
 from aste.extraction.locate import MLFLOW_SCHEMES
@@ -13,13 +14,25 @@ DEFAULT_DATABASE = "mlflow.db"
 
 def tracking_uri() -> str:
     """`MLFLOW_TRACKING_URI`, or else a SQLite file in the working directory."""
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path(DEFAULT_DATABASE).absolute()}"
+    if uri := os.environ.get("MLFLOW_TRACKING_URI"):
+        return uri
+    database = Path(DEFAULT_DATABASE).absolute()
+    if not database.exists():
+        from mlflow import MlflowClient
+
+        # MLflow builds it in many steps, and cannot open one that a kill has left half built.
+        with TemporaryDirectory(prefix=".mlflow-", dir=database.parent) as folder:
+            MlflowClient(f"sqlite:///{folder}/new").search_experiments()
+            if not database.exists():
+                Path(folder, "new").rename(database)
+    return f"sqlite:///{database}"
 
 
-def resolve_model(model: PathLike | None) -> PathLike | None:
+def resolve_model(model: PathLike | None, into: str | None = None) -> PathLike | None:
     """Turn an MLflow URI into a local folder for `Extractor.load`; pass anything else through.
 
-    Only files are fetched: none of the code that MLflow stores with a model is run.
+    Only files are fetched, `into` a folder or else a new temporary one: none of the code that
+    MLflow stores with a model is run.
     """
     if not (isinstance(model, str) and model.startswith(MLFLOW_SCHEMES)):
         return model
@@ -33,7 +46,9 @@ def resolve_model(model: PathLike | None) -> PathLike | None:
 
     try:
         uri = tracking_uri()
-        downloaded = Path(download_artifacts(model, tracking_uri=uri, registry_uri=uri))
+        downloaded = Path(
+            download_artifacts(model, dst_path=into, tracking_uri=uri, registry_uri=uri)
+        )
     except (MlflowException, OSError) as error:
         raise AsteError(f"Cannot fetch {model} from MLflow: {error}") from None
     return next((path.parent for path in downloaded.rglob(CONFIG)), downloaded)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,6 +16,10 @@ LOCK = "lock"
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def busy(out: object) -> AsteError:
+    return AsteError(f"Another run is writing {out}. Wait for it, or change --out.")
 
 
 @contextmanager
@@ -30,16 +34,17 @@ def workspace(folder: Path, out: Path) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise AsteError(f"Another run is writing {out}. Wait for it, or change --out.") from None
+        raise busy(out) from None
     except OSError as error:
         raise AsteError(f"Cannot write to {out}: {error.strerror}.") from None
-    finished = False
     try:
         yield folder
-        finished = True
+        for path in set(folder.iterdir()) - {folder / LOCK}:
+            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
     finally:
-        if finished or all(path.name == LOCK for path in folder.iterdir()):
-            shutil.rmtree(folder, ignore_errors=True)
+        (folder / LOCK).unlink(missing_ok=True)  # Last: from here on, another run may be inside.
         lock.release()
-        if out_is_new and out.is_dir() and not any(out.iterdir()):
-            out.rmdir()
+        with suppress(OSError):  # Only an empty folder goes.
+            folder.rmdir()
+            if out_is_new:
+                out.rmdir()
