@@ -21,9 +21,9 @@ spec:
         containers:
           - name: ray
             image: aste
+            # Only drivers use MLflow and the bucket, so workers get none of this.
             envFrom:
               - configMapRef: {name: mlflow-client}
-              # Only drivers use the bucket, so workers get no key.
               - configMapRef: {name: object-store}
               - secretRef: {name: object-store}
             resources:
@@ -49,8 +49,6 @@ spec:
           containers:
             - name: ray
               image: aste
-              envFrom:
-                - configMapRef: {name: mlflow-client}
               resources:
                 limits: {cpu: 6, memory: 24Gi, nvidia.com/gpu: 1}
               volumeMounts: *mounts

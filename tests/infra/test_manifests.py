@@ -1,4 +1,4 @@
-"""The manifests fit Kubernetes' schemas, each other, and the commands that they run."""
+"""The manifests fit Kubernetes' schemas and each other."""
 
 import shutil
 import subprocess
