@@ -2,16 +2,23 @@
 
 import logging
 import os
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from unittest import mock
+from urllib.parse import urlsplit
 
 import psutil
 
 from aste.errors import AsteError
 
+CONNECT_SECONDS = 10
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
+# Ray's core prints notices at the error level, such as one for every actor pool.
+QUIET_ENVIRONMENT = {"RAY_BACKEND_LOG_LEVEL": "fatal"}
+# Despite its name, the number of attempts to reach the head. The default is twenty.
+ONE_ATTEMPT = {"RAY_gcs_server_port_wait_time_s": "1"}
 EMBEDDED_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, binds to loopback on Linux too.
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -54,23 +61,29 @@ def _silenced() -> Iterator[None]:
 
 
 @contextmanager
-def _embedded() -> Iterator[None]:
-    with mock.patch.dict(os.environ, EMBEDDED_ENVIRONMENT):
-        # Ray's core prints notices at the error level, such as one for every actor pool.
-        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
-        import ray
+def on_loopback() -> Iterator[None]:
+    """A Ray node that starts within this listens on loopback, and calls nothing beyond it."""
+    with mock.patch.dict(os.environ, QUIET_ENVIRONMENT | os.environ | EMBEDDED_ENVIRONMENT):
         from ray._private import node, ray_constants
+
+        # Even with the dashboard and usage statistics off, Ray starts an API server that asks
+        # the cloud metadata addresses who hosts it. There is no switch, and we need no API.
+        with (
+            mock.patch.object(node.Node, "start_api_server"),
+            mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        ):
+            yield
+
+
+@contextmanager
+def _embedded() -> Iterator[None]:
+    with on_loopback():
+        import ray
 
         before = set(psutil.Process().children())
         daemons: set[psutil.Process] = set()
         try:
-            # Even with the dashboard and usage statistics off, Ray starts an API server that asks
-            # the cloud metadata addresses who hosts it. There is no switch, and we need no API.
-            with (
-                mock.patch.object(node.Node, "start_api_server"),
-                mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-                _silenced(),
-            ):
+            with _silenced():
                 ray.init(
                     "local",
                     include_dashboard=False,
@@ -83,18 +96,30 @@ def _embedded() -> Iterator[None]:
             _stop(daemons or set(psutil.Process().children()) - before)
 
 
+def _knock(address: str) -> None:
+    """Fail at once where nothing listens; Ray would keep trying for minutes."""
+    if "://" not in address and (head := urlsplit(f"//{address}")).port:
+        socket.create_connection((head.hostname, head.port), CONNECT_SECONDS).close()
+
+
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
-    import ray
+    with mock.patch.dict(os.environ, QUIET_ENVIRONMENT | ONE_ATTEMPT | os.environ):
+        import ray
 
-    try:
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError) as error:
-        raise AsteError(f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {error}") from None
-    try:
-        yield
-    finally:
-        ray.shutdown()
+        try:
+            _knock(address)
+            with _silenced():
+                ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+        except (OSError, ValueError) as error:
+            raise AsteError(
+                f"Cannot join the Ray cluster at RAY_ADDRESS={address}: {str(error).rstrip('.')}. "
+                "Run this on one of its nodes with the head's HOST:PORT, or unset RAY_ADDRESS."
+            ) from None
+        try:
+            yield
+        finally:
+            ray.shutdown()
 
 
 @contextmanager
@@ -107,7 +132,8 @@ def cluster() -> Iterator[bool]:
             stack.enter_context(_embedded() if address == "local" else _joined(address))
         import ray.data
 
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
+        # It logs each failure with a traceback as well as raising it, even one that a job survives.
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         yield not running and address == "local"
