@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--reviews", type=int, default=300, help="how many to sample from each")
-    parser.add_argument("--text-column")
+    parser.add_argument("--text-column", action="append", default=[])
     parser.add_argument("--model")
     options = parser.parse_args()
 
@@ -65,8 +65,8 @@ def main() -> None:
     )
     print("| --- | --- | --- | --- | --- | --- |")
     for path in options.files:
-        rows = read_reviews(path.name, path, Columns(options.text_column), "utf-8-sig")
-        distinct = list(dict.fromkeys(row.text for row in rows if row.text))
+        rows = read_reviews(path, Columns(options.text_column), "utf-8", str(path))
+        distinct = list(dict.fromkeys(text for row in rows for text in row.texts or () if text))
         reviews = random.Random(0).sample(distinct, min(options.reviews, len(distinct)))
         extractor = Extractor.load(options.model)
         extractor.extract(["Warm up."])

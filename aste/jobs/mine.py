@@ -4,7 +4,7 @@ import codecs
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -59,7 +59,7 @@ class _Run:
     recipe: Recipe
     latest: bool
     workers: int | None
-    named: dict[str, object]
+    named: Mapping[str, object]
     started: float
 
     def update(self, store: Store, ledger: Ledger) -> dict[str, Any]:
@@ -91,7 +91,7 @@ class _Run:
                 raise
 
     def record(self, metrics: dict[str, float], failed: bool, **more: object) -> None:
-        record(self.named | asdict(self.recipe) | more, metrics, self.started, failed)
+        record({**self.named, **asdict(self.recipe), **more}, metrics, self.started, failed)
 
 
 def mine(

@@ -10,7 +10,7 @@ from aste import AsteError, Extractor
 from aste.formats.reviews import Columns, read_reviews
 
 EXAMPLE = Path(__file__).parents[2] / "examples/reviews.csv"
-REVIEWS = [row.text for row in read_reviews("", EXAMPLE, Columns(), "utf-8")]
+REVIEWS = [row.texts[0] for row in read_reviews(EXAMPLE, Columns(), "utf-8", EXAMPLE.name)]
 
 
 @pytest.fixture(scope="module")

@@ -56,8 +56,9 @@ class Ledger(NamedTuple):
         if summary is None:
             return cls(out, None, {}, [])
         parts = stored_parts(out, REVIEWS)
-        is_kept = (out / FILES).is_file() and (out / ROWS).is_file()
-        record = json.loads((out / FILES).read()) if is_kept else {"files": {}, "parts": parts}
+        record: dict[str, Any] = {"files": {}, "parts": parts}
+        if (out / FILES).is_file() and (out / ROWS).is_file():
+            record = json.loads((out / FILES).read())
         if not parts or not parts == record["parts"] == stored_parts(out, TRIPLETS):
             raise _not_whole(out)
         files = {name: KnownFile(**file) for name, file in record["files"].items()}

@@ -15,7 +15,7 @@ from aste.errors import AsteError
 from aste.jobs.mining.intake import Intake
 
 # More threads would each need memory of their own.
-LIMITS = {"memory_limit": "512MB", "threads": 2, "preserve_insertion_order": False}
+LIMITS = {"memory_limit": "512MB", "threads": "2", "preserve_insertion_order": "false"}
 
 # Every row of this run's files. One of an unread file is known from the ledger and has no position.
 OFFERED = """

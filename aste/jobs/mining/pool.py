@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from aste.errors import AsteError
 from aste.formats.folder import MODEL_FILES, ModelFolder
 from aste.jobs.cluster import cluster, cpus, usable_gpus
@@ -46,6 +48,7 @@ def _results(
             # Ray would hold a dead actor's shards until a node replaced it, perhaps for ever.
             max_restarts=0,
         )
+    batch: pa.Table
     for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from batch.to_pylist()
 

@@ -24,7 +24,8 @@ class Shard(NamedTuple):
 
 def _cut(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     """Rows decide where a shard ends, so input added after a crash shifts few finished shards."""
-    held, filled = [], 0
+    held: list[pa.Table] = []
+    filled = 0
     for table in tables:
         start = 0
         sizes, digests = table["size"].to_pylist(), table["digest"].to_pylist()
