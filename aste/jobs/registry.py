@@ -1,6 +1,8 @@
 """MLflow as a source of models."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +30,30 @@ def tracking_uri() -> str:
     return f"sqlite:///{database}"
 
 
+@contextmanager
+def _fetching(model: str) -> Iterator[str]:
+    """Yields the URI of the registry."""
+    if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(DEFAULT_DATABASE).exists():
+        raise AsteError(
+            f"Cannot fetch {model}: there is no {DEFAULT_DATABASE} in this directory, and "
+            "MLFLOW_TRACKING_URI is not set."
+        )
+    from mlflow.exceptions import MlflowException
+
+    try:
+        yield tracking_uri()
+    except (MlflowException, OSError) as error:
+        raise AsteError(f"Cannot fetch {model} from MLflow: {error}") from None
+
+
+def aliased_version(name: str, alias: str) -> str:
+    """The version of a registered model that an alias points to now."""
+    with _fetching(f"models:/{name}@{alias}") as uri:
+        from mlflow import MlflowClient
+
+        return str(MlflowClient(uri, uri).get_model_version_by_alias(name, alias).version)
+
+
 def resolve_model(model: PathLike | None, into: str | None = None) -> PathLike | None:
     """Turn an MLflow URI into a local folder for `Extractor.load`; pass anything else through.
 
@@ -36,19 +62,8 @@ def resolve_model(model: PathLike | None, into: str | None = None) -> PathLike |
     """
     if not (isinstance(model, str) and model.startswith(MLFLOW_SCHEMES)):
         return model
-    if not os.environ.get("MLFLOW_TRACKING_URI") and not Path(DEFAULT_DATABASE).exists():
-        raise AsteError(
-            f"Cannot fetch {model}: there is no {DEFAULT_DATABASE} in this directory, and "
-            "MLFLOW_TRACKING_URI is not set."
-        )
-    from mlflow.artifacts import download_artifacts
-    from mlflow.exceptions import MlflowException
+    with _fetching(model) as uri:
+        from mlflow.artifacts import download_artifacts
 
-    try:
-        uri = tracking_uri()
-        downloaded = Path(
-            download_artifacts(model, dst_path=into, tracking_uri=uri, registry_uri=uri)
-        )
-    except (MlflowException, OSError) as error:
-        raise AsteError(f"Cannot fetch {model} from MLflow: {error}") from None
-    return next((path.parent for path in downloaded.rglob(CONFIG)), downloaded)
+        files = Path(download_artifacts(model, dst_path=into, tracking_uri=uri, registry_uri=uri))
+    return next((path.parent for path in files.rglob(CONFIG)), files)
