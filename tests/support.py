@@ -110,4 +110,4 @@ def wait_until(condition, process, seconds=300):
     while not condition():
         assert process.poll() is None, "the job ended first"
         assert time.monotonic() < deadline
-        time.sleep(0.05)
+        time.sleep(0.01)

@@ -8,24 +8,22 @@ from pathlib import Path
 
 import pytest
 
+from tests.jobs.nodes import UNSHARE, require_namespaces
 from tests.support import ASTE, examples, write_labels
 
-UNSHARE = ["unshare", "--net", *([] if os.geteuid() == 0 else ["--map-root-user"])]
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 @pytest.fixture(scope="module", autouse=True)
 def namespaces():
-    possible = sys.platform == "linux" and subprocess.call([*UNSHARE, "ip", "link"]) == 0
-    if not possible and not os.environ.get("CI"):
-        pytest.skip("needs Linux network namespaces and iproute2")
+    require_namespaces()
 
 
 @pytest.mark.parametrize(
     ("command", "interrupt_when"),
     [
         ("mine few.txt", ""),
-        ("mine many.txt", "out/**/reviews/part-*"),
+        ("mine many.txt", "out/.unfinished/mined/*/reviews/*"),
         ("train --data data --model bundled --workers 2 --set epochs=1", ""),
         ("train --data data --model bundled --set epochs=500", ".out*/**/state.pt"),
     ],

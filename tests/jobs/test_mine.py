@@ -1,24 +1,41 @@
+"""`mine` from end to end, on Ray and MLflow."""
+
 import json
 import os
-import subprocess
+import runpy
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import mlflow
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import aste
+from aste.extraction.locate import BUNDLED
+from aste.formats.storage import Place
 from aste.jobs.cluster import cluster
-from aste.jobs.workspace import workspace
-from tests.support import ASTE, examples, run, wait_until
+from aste.jobs.tracking import recording
+from tests.jobs.mining.outputs import assert_holds, contents, rows
+from tests.support import run
 
-pytestmark = pytest.mark.usefixtures("in_empty_folder")
+pytestmark = pytest.mark.usefixtures("in_empty_folder", "one_ray")
+NIGHTLY = Path(__file__).parents[2] / "pipelines/nightly.py"
 SOUP = "Hello. 😍 Great soup, slow service."
+GERMAN = "Das Zimmer war leider sehr klein und die Straße vor dem Haus ist nachts viel zu laut."
 
 
-def rows(folder):
-    return pq.read_table(folder).to_pylist()
+@pytest.fixture(scope="module")
+def one_ray():
+    with cluster():
+        yield
+
+
+def recorded_runs():
+    client = mlflow.MlflowClient(f"sqlite:///{Path('mlflow.db').absolute()}")
+    experiment = client.get_experiment_by_name("aste").experiment_id
+    return client.search_runs([experiment], order_by=["start_time"])
 
 
 def test_every_row_of_every_format_ends_in_the_output(extractor):
@@ -48,75 +65,106 @@ def test_every_row_of_every_format_ends_in_the_output(extractor):
         for triplet in extractor.extract([SOUP])[0]
     ]
     assert summary == json.loads(Path("out/summary.json").read_text())
-    assert summary["statuses"] == {"ok": 3, "empty": 1, "too_long": 1, "malformed": 1}
-    assert (summary["format_version"], summary["reviews"], summary["triplets"]) == (1, 6, 4)
-    assert sorted(os.listdir("out")) == ["reviews", "summary.json", "triplets"]
+    statuses = {"ok": 3, "empty": 1, "too_long": 1, "malformed": 1, "other_language": 0}
+    assert summary["statuses"] == summary["last_run"]["statuses"] == statuses
+    assert (summary["format_version"], summary["reviews"], summary["triplets"]) == (2, 6, 4)
+    assert sorted(os.listdir("out")) == [".ledger", "reviews", "summary.json", "triplets"]
 
     assert aste.mine("in", "out", **options) == summary
-    with pytest.raises(aste.AsteError, match="--overwrite"):
-        aste.mine("in/a.csv", "out")
-    assert len(rows("out/reviews")) == 6
+    first, second = recorded_runs()
+    assert first.info.status == second.info.status == "FINISHED"
+    assert first.data.params["fingerprint"] == summary["model"]["fingerprint"]
+    assert (first.data.params["model"], first.data.params["engine"]) == ("bundled", "int8")
+    counts = ("reviews", "malformed", "run_new", "run_malformed", "run_triplets")
+    assert [first.data.metrics[name] for name in counts] == [6, 1, 6, 1, 4]
+    assert [second.data.metrics[name] for name in counts] == [6, 1, 0, 0, 0]
 
-    aste.mine("in/c.parquet", "out", overwrite=True)
-    assert rows("out/reviews") == [{"review_id": "c.parquet:1", "status": "ok"}]
-    assert rows("out/triplets") == []
 
+def test_a_triplet_names_its_text_column_and_its_offsets_count_in_that_one():
+    Path("a.csv").write_text("Title,Body,n\nGreat soup,The waiter was rude.,1\n,Awful tea.,2\n,,3")
 
-def test_a_killed_run_resumes_to_the_extractors_result_with_other_workers(extractor):
-    texts = [example.text for example in examples(100)] * 400
-    Path("a.txt").write_text("\n".join(texts))
+    summary = aste.mine("a.csv", "out", text_column=["title", "body"])
 
-    def finished_parts():
-        return {p.name: p.stat().st_ino for p in Path("out").glob("**/reviews/part-*")}
-
-    with subprocess.Popen([*ASTE, "mine", "a.txt", "--out", "out", "--workers", "1"]) as job:
-        wait_until(finished_parts, job)
-        job.kill()
-    before = finished_parts()
-    assert not Path("out/reviews").exists()
-
-    assert run("mine", "a.txt", "--out", "out", "--workers", os.cpu_count()).returncode == 0
-
-    assert before.items() < finished_parts().items()
-    assert len(rows("out/reviews")) == len(texts)
-    assert [(r["review_id"], r["aspect"], r["confidence"]) for r in rows("out/triplets")] == [
-        (f"a.txt:{number}", triplet.aspect, triplet.confidence)
-        for number, triplets in enumerate(extractor.extract(texts), 1)
-        for triplet in triplets
+    fields = ("review_id", "text_column", "aspect", "aspect_start")
+    assert [tuple(row[name] for name in fields) for row in rows("out/triplets")] == [
+        ("a.csv:1", "title", "soup", 6),
+        ("a.csv:1", "body", "waiter", 4),
+        ("a.csv:2", "body", "tea", 6),
     ]
+    assert [row["status"] for row in rows("out/reviews")] == ["ok", "ok", "empty"]
+    assert not summary["last_run"]["mostly_failed"]
 
 
-def test_ray_address_moves_the_job_to_that_cluster():
+def test_a_bucket_is_mined_into_a_bucket(s3, extractor):
+    (Place.of(s3) / "in/a.txt").write(SOUP.encode())
+    aste.mine(f"{s3}/in", f"{s3}/out")
+    (Place.of(s3) / "in/b.csv").write(b"text\nAwful tea.\n")
+
+    assert aste.mine(f"{s3}/in", f"{s3}/out")["last_run"]["new"] == 1
+    before = contents(f"{s3}/out")
+    aste.mine(f"{s3}/in", f"{s3}/out")
+
+    assert contents(f"{s3}/out") == before
+    assert_holds(f"{s3}/out", {"a.txt:1": SOUP, "b.csv:1": "Awful tea."}, extractor)
+
+
+def test_on_ray_address_a_run_of_mostly_foreign_reviews_exits_with_3():
+    import ray
+
+    Path("a.txt").write_text(f"{GERMAN}\n{SOUP}\n{GERMAN}")
+    environment = os.environ | {"RAY_ADDRESS": ray.get_runtime_context().gcs_address}
+    jobs = len(ray._private.state.jobs())
+
+    result = run("mine", "a.txt", "--out", "out", env=environment)
+
+    assert result.returncode == 3
+    assert result.stdout == "2 triplets from 3 reviews (1 ok, 2 other_language) in out\n"
+    assert "most of the latest reviews failed" in result.stderr
+    assert "Warning" not in result.stderr
+    assert {row["review_id"] for row in rows("out/triplets")} == {"a.txt:2"}
+    assert len(ray._private.state.jobs()) == jobs + 1
+    assert recorded_runs()[0].info.status == "FAILED"
+
+
+def test_results_do_not_wait_for_mlflow(monkeypatch, capsys):
+    Path("a.txt").write_text(GERMAN)
+    Path("damaged.db").write_text("This is no database. " * 100)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///damaged.db")
+
+    assert aste.mine("a.txt", "out", language="de")["statuses"]["ok"] == 1
+    assert "not recorded in MLflow" in capsys.readouterr().err
+
+
+def test_the_cuda_engine_is_refused_without_a_gpu(monkeypatch):
     Path("a.txt").write_text(SOUP)
-    with cluster():
-        import ray
+    monkeypatch.setattr("aste.jobs.mining.pool.usable_gpus", lambda: 0)
 
-        address = ray.get_runtime_context().gcs_address
-        result = run("mine", "a.txt", "--out", "out", env=os.environ | {"RAY_ADDRESS": address})
-        jobs = ray._private.state.jobs()
-
-    assert result.stdout == "2 triplets from 1 reviews (1 ok) in out\n"
-    assert len(jobs) == 2
+    with pytest.raises(aste.AsteError, match="no GPU"):
+        aste.mine("a.txt", "out", engine="cuda")
+    assert recorded_runs()[0].info.status == "FAILED"
 
 
-def test_someone_elses_folder_is_never_written_to():
+def test_the_nightly_job_follows_the_alias_and_keeps_each_versions_results(monkeypatch):
+    def nightly():
+        monkeypatch.setattr(sys, "argv", ["nightly.py", "a.txt", "--out", "mined"])
+        runpy.run_path(str(NIGHTLY), run_name="__main__")
+        return Path("mined/current").read_text().strip()
+
     Path("a.txt").write_text(SOUP)
-    Path("out/reviews").mkdir(parents=True)
+    with recording("models", {}) as recorder:
+        assert recorder.register(BUNDLED, "aste") == "models:/aste/1"
+    client = recorder.client
+    client.copy_model_version("models:/aste/1", "aste")
+    with pytest.raises(SystemExit, match="champion"):
+        nightly()
 
-    with pytest.raises(aste.AsteError, match="holds other files"):
-        aste.mine("a.txt", "out", overwrite=True)
-    assert os.listdir("out") == ["reviews"]
+    for version in ("1", "2", "1"):
+        client.set_registered_model_alias("aste", "champion", version)
+        assert nightly() == f"aste-{version}"
 
-
-def test_a_second_run_on_the_same_output_is_refused():
-    Path("a.txt").write_text(SOUP)
-
-    with workspace(Path("out/.unfinished"), Path("out")):
-        assert "Another run is writing" in run("mine", "a.txt", "--out", "out").stderr
-
-
-def test_a_repeated_id_is_refused():
-    Path("a.csv").write_text("id,text\n1,a\n2,b\n2,c\n")
-
-    with pytest.raises(aste.AsteError, match="id '2' stands on 2 rows"):
-        aste.mine("a.csv", "out", id_column="id")
+    assert rows("mined/aste-1/triplets") == rows("mined/aste-2/triplets") != []
+    assert [(r.data.params["model"], r.data.metrics["run_new"]) for r in recorded_runs()[1:]] == [
+        ("models:/aste/1", 1),
+        ("models:/aste/2", 1),
+        ("models:/aste/1", 0),
+    ]
