@@ -13,9 +13,10 @@ from contextlib import suppress
 import psutil
 
 
-def main() -> None:
-    started, peaks = time.perf_counter(), {"rss": 0, "pss": 0}
-    with subprocess.Popen(sys.argv[1:]) as job:
+def measure(command: list[str]) -> tuple[float, dict[str, float]]:
+    """The seconds that a command takes, and its peak `rss` and `pss` in GB."""
+    started, peaks = time.perf_counter(), {"rss": 0.0, "pss": 0.0}
+    with subprocess.Popen(command) as job:
         while job.poll() is None:
             totals = dict.fromkeys(peaks, 0)
             for process in psutil.Process().children(recursive=True):
@@ -23,13 +24,14 @@ def main() -> None:
                     memory = process.memory_full_info()
                     for kind in totals:
                         totals[kind] += getattr(memory, kind, 0)
-            peaks = {kind: max(peaks[kind], totals[kind]) for kind in peaks}
+            peaks = {kind: max(peaks[kind], totals[kind] / 1e9) for kind in peaks}
             with suppress(subprocess.TimeoutExpired):
                 job.wait(1)
-    sizes = ", ".join(f"{kind.upper()} {peak / 1e9:.2f} GB" for kind, peak in peaks.items())
-    print(f"{time.perf_counter() - started:.1f} s, peak {sizes}")
-    sys.exit(job.returncode)
+    if job.returncode:
+        sys.exit(job.returncode)
+    return time.perf_counter() - started, peaks
 
 
 if __name__ == "__main__":
-    main()
+    seconds, peaks = measure(sys.argv[1:])
+    print(f"{seconds:.1f} s, peak RSS {peaks['rss']:.2f} GB, PSS {peaks['pss']:.2f} GB")
