@@ -38,6 +38,10 @@ def _is_within(place: Place, folder: Place) -> bool:
 def _search(given: Place, without: Place) -> tuple[str, dict[str, dict[str, Any]]]:
     """The folder that an input stands in, and the facts of its files by path."""
     fs, path = given.fs, given.path
+
+    def kind(name: str) -> str | None:  # A listing does not say what a link leads to.
+        return (Place(fs, name).facts() if found[name].get("islink") else found[name]).get("type")
+
     if given.is_file():
         return os.path.dirname(path), {path: given.facts()}
     if given.is_folder():
@@ -45,14 +49,14 @@ def _search(given: Place, without: Place) -> tuple[str, dict[str, dict[str, Any]
     elif wildcard := re.search(r"[*?\[]", path):
         folder, found = os.path.dirname(path[: wildcard.start()]), fs.glob(path, detail=True)
         if not path.endswith("**"):  # Which has matched the folders' content already.
-            for match in [match for match in found if found[match]["type"] == "directory"]:
+            for match in [match for match in found if kind(match) == "directory"]:
                 found |= fs.find(match, detail=True)
     else:
         raise AsteError(f"There is no file or folder {given}.")
     return folder, {
         file: found[file]
         for file in sorted(found, key=lambda file: file.split("/"))
-        if found[file]["type"] == "file"
+        if kind(file) == "file"
         and "/." not in file.removeprefix(folder)
         and not _is_within(Place(fs, file), without)
     }

@@ -39,6 +39,17 @@ def test_files_folders_and_globs_give_each_review_file_once(root):
         assert [source.name for source in sources] == names, inputs
 
 
+def test_links_to_files_are_read_and_a_loop_of_folders_is_not_followed(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "a.csv").touch()
+    for name, target in {"linked.csv": "../a.csv", "broken.csv": "gone", "loop": "."}.items():
+        (tmp_path / "in" / name).symlink_to(target)
+
+    sources = find_sources([tmp_path / "in"], without=Place.of(tmp_path / "out"))
+
+    assert [source.name for source in sources] == ["linked.csv"]
+
+
 def test_a_stamp_follows_the_content(root):
     stamps = []
     for content in (b"text\na", b"text\na", b"text\nb"):
