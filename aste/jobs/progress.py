@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tqdm import tqdm
 
+from aste.jobs.checkpoint import METRIC
+
 if TYPE_CHECKING:
     from ray.util.queue import Queue
 
@@ -46,7 +48,7 @@ def _follow(updates: "Queue", log: Log) -> None:
             bar.update(update.step - bar.n)
             if metrics := update.metrics:
                 log(metrics, int(metrics["epoch"]))
-                bar.set_postfix(epoch=int(metrics["epoch"]), dev_f1=metrics["dev_triplet_f1"])
+                bar.set_postfix(epoch=int(metrics["epoch"]), dev_f1=metrics[METRIC])
             update = updates.get()
 
 

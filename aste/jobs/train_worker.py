@@ -1,7 +1,7 @@
 """What each Ray Train worker runs."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,12 +9,12 @@ from typing import Any
 import ray.train
 import ray.train.torch
 import torch
-from ray.util.queue import Queue
 
 from aste.extraction.evaluate import score_examples
 from aste.extraction.extractor import Extractor
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.folder import ModelFolder
+from aste.jobs.checkpoint import STATE, best_epoch, read_state
 from aste.jobs.prepare import read_tables
 from aste.jobs.progress import Update
 from aste.learning.learner import Learner
@@ -22,28 +22,18 @@ from aste.model.weights import load_network
 from aste.records import Example
 from aste.text.pieces import PieceSplitter
 
-STATE = "state.pt"
 PROGRESS_SECONDS = 1.0
 
 
-def read_state(checkpoint: ray.train.Checkpoint) -> dict[str, Any]:
-    """The `learner`'s state, the `history` of metrics by epoch, and the `best` weights."""
-    with checkpoint.as_directory() as folder:
-        return dict(torch.load(Path(folder) / STATE, map_location="cpu", weights_only=True))
-
-
-def best_epoch(history: Sequence[dict[str, float]]) -> dict[str, float]:
-    """The metrics of the epoch with the highest dev F1; of equals, the last."""
-    return max(reversed(history), key=lambda metrics: metrics["dev_triplet_f1"])
-
-
-def _run_epoch(learner: Learner, epoch: int, progress: Queue) -> dict[str, float]:
+def _run_epoch(
+    learner: Learner, epoch: int, progress: Callable[[Update], None]
+) -> dict[str, float]:
     totals = torch.zeros(2, dtype=torch.float64)
     told = started = time.monotonic()
     for count, loss in learner.run_epoch(epoch):
         totals += torch.tensor([count, loss])
         if learner.rank == 0 and time.monotonic() > told + PROGRESS_SECONDS:
-            progress.put_nowait(Update(learner.step, learner.steps, {}))
+            progress(Update(learner.step, learner.steps, {}))
             told = time.monotonic()
     totals = totals.to(learner.device)
     torch.distributed.all_reduce(totals)
@@ -57,10 +47,31 @@ def _run_epoch(learner: Learner, epoch: int, progress: Queue) -> dict[str, float
     }
 
 
+def _save(learner: Learner, state: dict[str, Any], metrics: dict[str, float]) -> None:
+    state["history"].append(metrics)
+    if best_epoch(state["history"]) is metrics:
+        weights = learner.network.state_dict()
+        state["best"] = {name: tensor.to("cpu", copy=True) for name, tensor in weights.items()}
+    with TemporaryDirectory() as folder:
+        torch.save({**state, "learner": learner.state_dict()}, Path(folder) / STATE)
+        report = {"history": list(state["history"]), "epochs": learner.epochs}
+        ray.train.report(report, ray.train.Checkpoint.from_directory(folder))
+
+
 def train_worker(
-    start: ModelFolder, tables: Path, dev: Sequence[Example], threads: int, progress: Queue
+    start: ModelFolder,
+    tables: Path,
+    dev: Sequence[Example],
+    threads: int,
+    progress: Callable[[Update], None],
+    may_go_on: Callable[[int], bool],
 ) -> None:
-    """`start` holds the settings and first weights; `progress` carries `Update`s to the driver."""
+    """Train, and report a checkpoint with the `history` and the planned `epochs` after each epoch.
+
+    Args:
+        start: Holds the settings and the first weights.
+        may_go_on: Asked with the number of each finished epoch, and must answer all workers alike.
+    """
     settings = start.settings
     torch.set_num_threads(threads)
     network = load_network(start).to(ray.train.torch.get_device())
@@ -69,20 +80,17 @@ def train_worker(
 
     state: dict[str, Any] = {"history": []}
     if checkpoint := ray.train.get_checkpoint():
-        state = read_state(checkpoint)
+        state = read_state(Path(checkpoint.path))
         learner.load_state_dict(state.pop("learner"))
 
     for epoch in range(len(state["history"]), learner.epochs):
         metrics = _run_epoch(learner, epoch, progress)
         if learner.rank > 0:
-            ray.train.report(metrics)  # A barrier: every rank must call it.
-            continue
-        for name, scores in score_examples(dev, extractor).items():
-            metrics[f"dev_{name}_f1"] = scores["f1"]
-        progress.put(Update(learner.step, learner.steps, metrics))
-        state["history"].append(metrics)
-        if best_epoch(state["history"]) is metrics:
-            state["best"] = {k: v.to("cpu", copy=True) for k, v in network.state_dict().items()}
-        with TemporaryDirectory() as folder:
-            torch.save({**state, "learner": learner.state_dict()}, Path(folder) / STATE)
-            ray.train.report(metrics, ray.train.Checkpoint.from_directory(folder))
+            ray.train.report({})  # A barrier: every rank must call it.
+        else:
+            for name, scores in score_examples(dev, extractor).items():
+                metrics[f"dev_{name}_f1"] = scores["f1"]
+            progress(Update(learner.step, learner.steps, metrics))
+            _save(learner, state, metrics)
+        if not may_go_on(epoch + 1):
+            return

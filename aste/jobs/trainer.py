@@ -1,23 +1,22 @@
-"""Running the training workers on Ray Train, and following them from the driver."""
+"""Running the training workers on Ray Train."""
 
 import logging
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ray
 import torch
-from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
+from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig, UserCallback
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
 from aste.errors import AsteError
 from aste.formats.folder import ModelFolder
 from aste.jobs.cluster import cpus, usable_gpus
-from aste.jobs.progress import Log, following
-from aste.jobs.train_worker import read_state, train_worker
+from aste.jobs.progress import Update
 from aste.records import Example
 
 
@@ -46,8 +45,18 @@ class _FileBackend(Backend):
         ray.get([worker_group.execute_single_async(rank, meet, rank) for rank in range(size)])
 
 
-def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
-    """Every GPU, or else one worker with a whole machine's CPUs; and the threads of each."""
+@dataclass(frozen=True)
+class Crew:
+    """How many workers there are, and what each one gets."""
+
+    workers: int
+    resources: dict[str, float]
+    threads: int
+    embedded: bool
+
+
+def hire(workers: int | None, embedded: bool) -> Crew:
+    """By default every GPU, or else one worker with a whole machine's CPUs."""
     gpus = usable_gpus()
     workers = workers or gpus or 1
     if 0 < gpus < workers:
@@ -55,39 +64,47 @@ def _scaling(workers: int | None) -> tuple[ScalingConfig, int]:
     largest_node = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
     threads = 1 if gpus else max(1, min(int(largest_node), cpus() // workers))
     share = min(threads, 100 * cpus() // workers / 100)  # Under 1 if workers outnumber CPUs.
-    resources = {"CPU": share, "GPU": int(gpus > 0)}
-    scaling = ScalingConfig(num_workers=workers, use_gpu=gpus > 0, resources_per_worker=resources)
-    return scaling, threads
+    return Crew(workers, {"CPU": share, "GPU": int(gpus > 0)}, threads, embedded)
 
 
 def fit(
     start: ModelFolder,
     tables: Path,
     dev: Sequence[Example],
-    *,
     storage: Path,
-    workers: int | None,
-    embedded: bool,
-    log: Log,
-) -> dict[str, Any]:
-    """Train, from the last checkpoint in `storage` if there is one, and return the final state."""
+    crew: Crew,
+    *,
+    progress: Callable[[Update], None] = lambda update: None,
+    may_go_on: Callable[[int], bool] = lambda epoch: True,
+    callbacks: Sequence[UserCallback] = (),
+) -> tuple[Path, dict[str, Any]]:
+    """Train, from the last checkpoint in `storage` if any. Returns the last one and its report."""
     logging.getLogger("ray.train").setLevel(logging.ERROR)
-    scaling, threads = _scaling(workers)
-    with following(log) as progress:
-        trainer = TorchTrainer(
-            lambda: train_worker(start, tables, dev, threads, progress),
-            torch_config=LocalTorchConfig(folder=storage) if embedded else None,
-            scaling_config=scaling,
-            run_config=RunConfig(
-                name="checkpoints",
-                storage_path=str(storage),
-                checkpoint_config=CheckpointConfig(num_to_keep=2),
-                failure_config=FailureConfig(max_failures=2),
-            ),
-        )
-        try:
-            checkpoint = trainer.fit().checkpoint
-        except SystemExit:  # Ray Train answers Ctrl-C by exiting as if it had succeeded.
-            raise KeyboardInterrupt from None
-    assert checkpoint is not None
-    return read_state(checkpoint)
+
+    def work() -> None:
+        from aste.jobs.train_worker import train_worker  # Slow, and only workers need it.
+
+        train_worker(start, tables, dev, crew.threads, progress, may_go_on)
+
+    trainer = TorchTrainer(
+        work,
+        torch_config=LocalTorchConfig(folder=storage) if crew.embedded else None,
+        scaling_config=ScalingConfig(
+            num_workers=crew.workers,
+            use_gpu=crew.resources["GPU"] > 0,
+            resources_per_worker=crew.resources,
+        ),
+        run_config=RunConfig(
+            name="checkpoints",
+            storage_path=str(storage),
+            checkpoint_config=CheckpointConfig(num_to_keep=2),
+            failure_config=FailureConfig(max_failures=2),
+            callbacks=list(callbacks),
+        ),
+    )
+    try:
+        result = trainer.fit()
+    except SystemExit:  # Ray Train answers Ctrl-C by exiting as if it had succeeded.
+        raise KeyboardInterrupt from None
+    assert result.checkpoint is not None and result.metrics is not None
+    return Path(result.checkpoint.path), result.metrics

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from dataclasses import asdict
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 
 import aste
 from aste.extraction.locate import open_model
+from aste.formats.folder import LANGUAGES
 from aste.jobs.registry import tracking_uri
 from aste.learning.learner import Learner
 from aste.learning.splits import pool
@@ -82,6 +84,7 @@ def test_two_workers_train_resume_after_a_kill_and_register_the_model(encoders):
     assert aste.evaluate(dev, aste.Extractor.load("model", engine="fp32"))["triplet"]["f1"] == best
     assert aste.evaluate(dev, aste.Extractor.load("model"))["triplet"]["f1"] > 50
     assert "61 training texts" in Path("model/README.md").read_text()
+    assert open_model("model").languages() == ["en"]
     assert not list(Path().glob(".model*"))
 
     client().set_registered_model_alias("aste", "champion", "1")
@@ -96,9 +99,14 @@ def test_fine_tuning_on_a_hundred_sentences_gives_a_model_that_finds_triplets():
 
     write_labels(Path("data/train.jsonl"), examples(100))
 
-    trained = aste.train("data", "model", model="bundled", name="tuned")
+    # The base names no language, and the model that is replaced does.
+    shutil.copytree(open_model(None).path, "model")
+    shutil.copytree("model", "base", ignore=shutil.ignore_patterns(LANGUAGES))
+
+    trained = aste.train("data", "model", model="base", name="tuned", overwrite=True)
 
     assert trained.dev_scores["triplet"]["f1"] > 90
+    assert not Path("model", LANGUAGES).exists()
     assert open_model("model").fingerprint() != open_model(None).fingerprint()
     texts = ["The staff was friendly but the pool was dirty."]
     [found] = aste.Extractor.load("model").extract(texts)

@@ -1,0 +1,20 @@
+"""What a training worker saves after each epoch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+STATE = "state.pt"
+METRIC = "dev_triplet_f1"
+
+
+def read_state(checkpoint: Path) -> dict[str, Any]:
+    """The `learner`'s state, the `history` of metrics by epoch, and the `best` weights."""
+    import torch
+
+    return dict(torch.load(checkpoint / STATE, map_location="cpu", weights_only=True))
+
+
+def best_epoch(history: Sequence[dict[str, float]]) -> dict[str, float]:
+    """The metrics of the epoch with the highest dev F1; of equals, the last."""
+    return max(reversed(history), key=lambda metrics: metrics[METRIC])
