@@ -6,6 +6,16 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from aste.errors import AsteError
+from aste.records import SENTIMENTS, Sentiment
+
+# Settings that only one architecture reads. The other refuses a change to them.
+ONLY_FOR = {
+    "loop_shift": "tt",
+    "attention": "tt",
+    "prompt": "ptgcn",
+    "prompt_attention": "ptgcn",
+    "channel_width": "ptgcn",
+}
 
 
 class Section(BaseModel):
@@ -15,6 +25,10 @@ class Section(BaseModel):
 class ModelSettings(Section):
     """The architecture. The defaults are T-T as published."""
 
+    architecture: Literal["tt", "ptgcn"] = "tt"
+    """Which paper's table formula and relation encoder are used."""
+    task: Literal["triplet", "pair"] = "triplet"
+    """`pair` has a two-class head and gives no sentiment. Epochs are compared by this F1."""
     encoder: str = "google-bert/bert-base-uncased"
     """Hugging Face id or folder of a BERT, RoBERTa or ModernBERT encoder."""
     word_width: int = Field(default=0, ge=0)
@@ -24,13 +38,23 @@ class ModelSettings(Section):
     distance_embedding: bool = False
     """Add to each cell a learned vector for the signed distance between its two words."""
     layers: int = Field(default=2, ge=0)
-    """T-T layers: an even number, or 0 for the convolution alone."""
+    """T-T layers, an even number or 0 for the convolution alone; or PT-GCN's graph layers."""
     heads: int = Field(default=16, ge=1)
     feed_forward_width: int = Field(default=4096, ge=1)
     block_width: int = Field(default=7, ge=1)
     """b, the side of an attention block in cells."""
     window_width: int = Field(default=3, ge=1)
     """w, the side of a block's neighbourhood in blocks."""
+    attention: Literal["stripe", "full"] = "stripe"
+    """With `full`, each cell attends to its whole table, at a cost that grows as n⁴."""
+    loop_shift: bool = True
+    """Shift the blocks of every second T-T layer. Full attention cannot see the shift."""
+    prompt: Literal["sentiments", "no_sentiment", "single", "none"] = "sentiments"
+    """PT-GCN's template: three named pairs of slots, three unnamed, one, or none and no graph."""
+    prompt_attention: Literal["softmax", "gate"] = "softmax"
+    """PT-GCN's Eq. 3.1: a softmax over words as in the paper, or a sigmoid on each word."""
+    channel_width: int = Field(default=256, ge=1)
+    """The width in which each of PT-GCN's channels ends."""
     top_k: float = Field(default=0.3, gt=0, le=1)
     """k. A sentence of n words keeps its max(5, floor(k * n)) best corners of each kind."""
     max_span_words: int = Field(default=21, ge=1)
@@ -42,8 +66,38 @@ class ModelSettings(Section):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """Dropout on word vectors and in the T-T layers."""
 
+    @property
+    def classes(self) -> tuple[Sentiment | None, ...]:
+        """What the classifier can say of a valid region."""
+        return SENTIMENTS if self.task == "triplet" else (None,)
+
+    @property
+    def template(self) -> str:
+        """What follows each sentence. `_` is a mask slot: an aspect's, then an opinion's."""
+        if self.architecture == "tt":
+            return ""
+        return {
+            "sentiments": "positive _ _ , negative _ _ , neutral _ _",
+            "no_sentiment": "_ _ , _ _ , _ _",
+            "single": "aspect _ , opinion _ .",
+            "none": "",
+        }[self.prompt]
+
+    @property
+    def channels(self) -> int:
+        """The number of graphs, one for each pair of slots."""
+        return self.template.count("_") // 2
+
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
+        for name, owner in ONLY_FOR.items():
+            is_changed = getattr(self, name) != ModelSettings.model_fields[name].default
+            if is_changed and owner != self.architecture:
+                raise ValueError(f"{name} needs architecture={owner}, as in the preset {owner}")
+        if self.architecture == "ptgcn":
+            if not self.layers:
+                raise ValueError("layers is 0, but a graph needs one; for no graph set prompt=none")
+            return self
         if self.layers % 2:
             raise ValueError(f"layers is {self.layers}, but must be even: shifts come in pairs")
         if self.window_width % 2 == 0:
@@ -120,12 +174,16 @@ class Settings(Section):
 
 # These decide which weights a network has, so fine-tuning cannot change them.
 SHAPE_SETTINGS = (
-    "encoder", "word_width", "table_width", "distance_embedding", "layers", "heads",
-    "feed_forward_width",
+    "architecture", "task", "encoder", "word_width", "table_width", "distance_embedding", "layers",
+    "heads", "feed_forward_width", "prompt", "channel_width",
 )  # fmt: skip
 
 PRESETS = {
     "tt": Settings(),
+    "ptgcn": Settings(
+        model=ModelSettings(architecture="ptgcn", table_width=768),
+        training=TrainingSettings(layers_from="random", epochs=20),
+    ),
     "fast": Settings(
         model=ModelSettings(
             encoder="sentence-transformers/all-MiniLM-L6-v2",
