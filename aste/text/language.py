@@ -44,13 +44,19 @@ def _main(sizes: dict[str, float]) -> str | None:
     return next(iter(sizes), None)
 
 
+def _is_mostly_ascii(text: str) -> bool:
+    """As a word is beside a face drawn in another script's letters."""
+    letters = [character.isascii() for character in text if character.isalpha()]
+    return 2 * sum(letters) > len(letters)
+
+
 def _clearly_not(language: str, text: str) -> bool:
     # Beyond the Latin alphabet the script decides much, and a character or two are enough.
     other_script = len(text.encode()) > 1.5 * len(text)
     sizes = _detect(text, language, guess=other_script)
     if _main(sizes) in (None, language) or sizes.get(language, 0) >= CLEAR_BYTES:
         return False
-    if sum(sizes.values()) < CLEAR_BYTES and not other_script:
+    if sum(sizes.values()) < CLEAR_BYTES and (not other_script or _is_mostly_ascii(text)):
         return False
     # Expecting simplified Chinese makes CLD2 take traditional Chinese for Japanese.
     if _main(_detect(text, guess=other_script)) == language:

@@ -47,6 +47,7 @@ def test_a_few_characters_of_another_script_are_enough(text):
         "VRY BAAD SERVISE NEVR COMMING AGEN",
         "Crème brûlée and jalapeño poppers, yum",
         "ＧＲＥＡＴ ＦＯＯＤ ＡＮＤ ＳＥＲＶＩＣＥ",
+        "bad ಠ_ಠ",
         "meh ¯\\_(ツ)_/¯ slow wifi",
         "Good https://example.com/das-essen-war-leider-kalt-und-der-kellner-sehr-unfreundlich",
     ],
