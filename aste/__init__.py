@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from aste.jobs.mine import mine
     from aste.jobs.registry import resolve_model
     from aste.jobs.train import train
+    from aste.jobs.tuning.tune import tune
     from aste.records import Triplet
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "mine",
     "resolve_model",
     "train",
+    "tune",
 ]
 
 # Imported on first use, so that each layer loads only what it needs.
@@ -34,6 +36,7 @@ _MODULES = {
     "mine": "aste.jobs.mine",
     "resolve_model": "aste.jobs.registry",
     "train": "aste.jobs.train",
+    "tune": "aste.jobs.tuning.tune",
 }
 
 

@@ -28,7 +28,8 @@ def tables_key(settings: Settings) -> str:
     """The same for all settings that turn the same texts into the same tables."""
     model, training = settings.model, settings.training
     generated = (training.variations, training.seed) if training.variations else None
-    return fingerprint(model.encoder, model.max_span_words, model.max_sentence_words, generated)
+    limits = model.max_span_words, model.max_sentence_words
+    return fingerprint(model.encoder, model.task, model.template, limits, generated)
 
 
 def _build(folder: ModelFolder, batch: Any) -> pa.Table:

@@ -11,7 +11,9 @@ from typing import Any
 from unittest import mock
 
 import mlflow
+from mlflow.entities import Param
 from mlflow.exceptions import MlflowException
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from aste.errors import AsteError
 from aste.jobs.registry import tracking_uri
@@ -20,20 +22,39 @@ from aste.jobs.registry import tracking_uri
 class Recorder:
     """Writes to the run that is noted in `id_file`, or else to a new one, which it notes there."""
 
-    def __init__(self, run_name: str, id_file: Path | None) -> None:
+    def __init__(self, run_name: str, id_file: Path | None, parent: str | None = None) -> None:
         self.client = mlflow.MlflowClient()
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME", "aste")
         found = self.client.get_experiment_by_name(name)
         experiment = found.experiment_id if found else self.client.create_experiment(name)
         self.run_id = id_file.read_text() if id_file and id_file.exists() else ""
         if not (self.run_id and self.client.search_runs([experiment], f"run_id = '{self.run_id}'")):
-            self.run_id = self.client.create_run(experiment, run_name=run_name).info.run_id
+            tags = {MLFLOW_PARENT_RUN_ID: parent} if parent else {}
+            run = self.client.create_run(experiment, tags=tags, run_name=run_name)
+            self.run_id = run.info.run_id
             if id_file:
                 id_file.write_text(self.run_id)
 
     def log(self, metrics: Mapping[str, float], step: int) -> None:
         for name, value in metrics.items():
             self.client.log_metric(self.run_id, name, value, step=step)
+
+    def child(self, name: str, parameters: Mapping[str, Any], id_file: Path) -> "Recorder":
+        """Start or continue a nested run. Any number may be open, each until its `end`."""
+        child = Recorder(name, id_file, self.run_id)
+        self.client.update_run(child.run_id, status="RUNNING")
+        self.client.log_batch(
+            child.run_id, params=[Param(k, str(v)) for k, v in parameters.items()]
+        )
+        return child
+
+    def end(self, outcome: str) -> None:
+        self.client.set_tag(self.run_id, "outcome", outcome)
+        status = {"failed": "FAILED", "interrupted": "KILLED"}.get(outcome, "FINISHED")
+        self.client.set_terminated(self.run_id, status)
+
+    def attach(self, file: Path) -> None:
+        self.client.log_artifact(self.run_id, str(file))
 
     def register(self, model: Path, name: str) -> str:
         """Store a model folder with the run as a new version of `name`, and return its URI."""
