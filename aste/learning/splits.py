@@ -47,12 +47,22 @@ def distinct(examples: Iterable[Example], without: set[str]) -> list[Example]:
     return [example for key, example in first.items() if key not in without]
 
 
-def split_files(folder: Path, split: str) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if re.fullmatch(rf"({SPLITS[split]})([\W_\d].*)?\.(txt|jsonl)", path.name, re.IGNORECASE)
-    )
+def split_files(folder: Path) -> dict[str, list[Path]]:
+    """A folder's labelled files, by split."""
+    if not folder.is_dir():
+        raise AsteError(f"There is no data folder {folder}.")
+    paths = sorted(folder.iterdir())
+    # Beside other labelled files, a train.json is more likely an export or a configuration.
+    for suffix in ("txt|jsonl", "json"):
+        files = {
+            split: [
+                p for p in paths if re.fullmatch(rf"(?i)({name})([\W_\d].*)?\.({suffix})", p.name)
+            ]
+            for split, name in SPLITS.items()
+        }
+        if any(files.values()):
+            return files
+    raise AsteError(f"{folder} has no labelled file, such as train.jsonl or train.txt.")
 
 
 def pool(folders: Sequence[Path]) -> Splits:
@@ -60,12 +70,7 @@ def pool(folders: Sequence[Path]) -> Splits:
     read: dict[str, list[Example]] = {split: [] for split in SPLITS}
     credits = {}
     for folder in folders:
-        if not folder.is_dir():
-            raise AsteError(f"There is no data folder {folder}.")
-        files = {split: split_files(folder, split) for split in SPLITS}
-        if not any(files.values()):
-            raise AsteError(f"{folder} has no labelled file, such as train.jsonl or train.txt.")
-        for split, paths in files.items():
+        for split, paths in split_files(folder).items():
             read[split] += [example for path in paths for example in read_labels(path)]
         source = folder / SOURCE_FILE
         credit = source.read_text(encoding="utf-8-sig").strip() if source.is_file() else ""

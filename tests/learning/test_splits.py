@@ -1,7 +1,7 @@
 import pytest
 
 from aste import AsteError
-from aste.learning.splits import pool
+from aste.learning.splits import pool, split_files
 from tests.support import examples, write_labels
 
 
@@ -43,3 +43,12 @@ def test_a_training_set_that_is_all_leaks_is_refused(tmp_path):
 
     with pytest.raises(AsteError, match="No training text with a triplet"):
         pool([tmp_path])
+
+
+def test_json_files_count_only_in_a_folder_with_no_other_labels(tmp_path):
+    for name in ("train.json", "dev.json"):
+        (tmp_path / name).touch()
+    assert split_files(tmp_path)["dev"] == [tmp_path / "dev.json"]
+
+    (tmp_path / "train.jsonl").touch()
+    assert split_files(tmp_path) == {"train": [tmp_path / "train.jsonl"], "dev": [], "test": []}
