@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import tee
 from pathlib import Path
@@ -14,7 +14,6 @@ from typer import Argument, Option
 
 import aste
 from aste.errors import AsteError
-from aste.metrics import Scores
 from aste.text.segment import import_spacy_alone
 
 app = typer.Typer(
@@ -136,10 +135,13 @@ def _counted(counts: dict[str, Any]) -> str:
     return ", ".join(f"{n:,} {status}" for status, n in counts["statuses"].items() if n)
 
 
-def _print_scores(scores: Scores) -> None:
-    print(f"{'':16} {'precision':>9} {'recall':>9} {'f1':>9}")
-    for name, score in scores.items():
-        print(f"{name:16}", *(f"{value:9.2f}" for value in score.values()))
+def _print_scores(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> None:
+    print(f"{title:16}", *(f"{column:>9}" for column in next(iter(rows.values()))))
+    for name, row in rows.items():
+        cells = (
+            f"{value:9.2f}" if type(value) is float else f"{value:9}" for value in row.values()
+        )
+        print(f"{name:16}", *cells)
 
 
 @app.command()
@@ -175,14 +177,24 @@ def train(
 
 @app.command()
 def evaluate(
-    file: Path, as_json: Json = False, model: Model = None, engine: Engine = "int8"
+    file: Path,
+    as_json: Json = False,
+    breakdown: Annotated[
+        bool, Option("--breakdown", help="Also by distance, span length and kind of error.")
+    ] = False,
+    model: Model = None,
+    engine: Engine = "int8",
 ) -> None:
     """Score a model on a labelled FILE, from its raw text."""
-    scores = aste.evaluate(file, _load(model, engine))
+    scores = aste.evaluate(file, _load(model, engine), breakdown=breakdown)
     if as_json:
         print(json.dumps(scores))
-    else:
-        _print_scores(scores)
+        return
+    groups = scores.pop("breakdown", {})
+    _print_scores(scores)
+    for title, rows in groups.items():
+        print()
+        _print_scores(rows, title)
 
 
 @data_app.command()

@@ -23,8 +23,16 @@ VIEWS: dict[str, Callable[[frozenset[Label]], set[Hashable]]] = {
 }
 
 
-def _percent(part: int, whole: int) -> float:
+def percent(part: int, whole: int) -> float:
     return round(100 * part / whole, 2) if whole else 0.0
+
+
+def from_counts(correct: int, gold: int, predicted: int) -> Score:
+    return Score(
+        precision=percent(correct, predicted),
+        recall=percent(correct, gold),
+        f1=percent(2 * correct, gold + predicted),
+    )
 
 
 def score(gold: Iterable[Iterable[Label]], predicted: Iterable[Iterable[Label]]) -> Scores:
@@ -36,12 +44,9 @@ def score(gold: Iterable[Iterable[Label]], predicted: Iterable[Iterable[Label]])
     scores = {}
     for name, view in VIEWS.items():
         viewed = [(view(wanted), view(found)) for wanted, found in texts]
-        correct = sum(len(wanted & found) for wanted, found in viewed)
-        wanted_count = sum(len(wanted) for wanted, _ in viewed)
-        found_count = sum(len(found) for _, found in viewed)
-        scores[name] = Score(
-            precision=_percent(correct, found_count),
-            recall=_percent(correct, wanted_count),
-            f1=_percent(2 * correct, wanted_count + found_count),
+        scores[name] = from_counts(
+            correct=sum(len(wanted & found) for wanted, found in viewed),
+            gold=sum(len(wanted) for wanted, _ in viewed),
+            predicted=sum(len(found) for _, found in viewed),
         )
     return scores
