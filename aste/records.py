@@ -21,7 +21,7 @@ class Label(NamedTuple):
 
     aspect: Span | None
     opinion: Span
-    sentiment: Sentiment
+    sentiment: Sentiment | None
 
 
 class Example(NamedTuple):
@@ -50,11 +50,14 @@ class Region(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Triplet:
-    """An opinion about an aspect. `text[aspect_start:aspect_end] == aspect`, likewise `opinion`."""
+    """An opinion about an aspect. `text[aspect_start:aspect_end] == aspect`, likewise `opinion`.
+
+    `sentiment` is `None` only from a model that was trained with `task=pair`.
+    """
 
     aspect: str | None
     opinion: str
-    sentiment: Sentiment
+    sentiment: Sentiment | None
     confidence: float
     aspect_start: int | None
     aspect_end: int | None

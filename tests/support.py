@@ -30,6 +30,8 @@ TINY = {
     "table_learning_rate": 1e-2,
 }
 
+TINY_PTGCN = {"architecture": "ptgcn", "channel_width": 8}
+
 
 def tiny_settings(encoder, **changes):
     return preset_settings("fast").override({**TINY, "encoder": encoder, **changes})
@@ -72,6 +74,7 @@ def write_encoder(kind, folder):
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
         trainer = trainers.BpeTrainer(special_tokens=markers, show_progress=False)
     tokenizer.train_from_iterator([f" {example.text}" for example in examples(200)], trainer)
+    tokenizer.add_special_tokens(["<mask>"])
     tokenizer.post_processor = processors.TemplateProcessing(
         single="<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
     )

@@ -21,6 +21,29 @@ def test_tt_is_the_papers_configuration():
     assert paper.items() <= preset_settings("tt").flat().items()
 
 
+def test_ptgcn_is_the_papers_configuration():
+    paper = {
+        "encoder": "google-bert/bert-base-uncased",
+        "table_width": 768,
+        "layers": 2,
+        "top_k": 0.3,
+        "alpha": 0.5,
+        "epochs": 20,
+        "batch_size": 4,
+        "encoder_learning_rate": 3e-5,
+        "table_learning_rate": 3e-5,
+    }
+
+    assert paper.items() <= preset_settings("ptgcn").flat().items()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "channels"), [("sentiments", 3), ("no_sentiment", 3), ("single", 1), ("none", 0)]
+)
+def test_the_prompt_decides_the_number_of_channels(prompt, channels):
+    assert preset_settings("ptgcn").override({"prompt": prompt}).model.channels == channels
+
+
 def test_changes_are_converted_from_text():
     settings = preset_settings("fast").override({"alpha": "0.4", "compact": "false", "layers": "4"})
 
@@ -36,6 +59,7 @@ def test_changes_are_converted_from_text():
         ("window_width", 2, "must be odd"),
         ("heads", 5, "must divide table_width"),
         ("alpha", "much", "alpha=much"),
+        ("prompt", "single", "needs architecture=ptgcn"),
         ("epoch", 1, "no setting 'epoch'"),
     ],
 )

@@ -10,7 +10,7 @@ from more_itertools import constrained_batches
 from aste.errors import AsteError
 from aste.extraction.engine import Engine
 from aste.extraction.locate import open_model
-from aste.records import SENTIMENTS, PathLike, Region, Sentiment, Span, Triplet
+from aste.records import PathLike, Region, Sentiment, Span, Triplet
 from aste.settings import ModelSettings
 from aste.text.pieces import Pieces, PieceSplitter, pad
 from aste.text.segment import Window, segment
@@ -31,7 +31,7 @@ class Found(NamedTuple):
 class Candidate(NamedTuple):
     confidence: float
     region: Region
-    sentiment: Sentiment
+    sentiment: Sentiment | None
 
 
 class Extractor:
@@ -94,20 +94,21 @@ class Extractor:
         candidates: dict[tuple[str, ...], list[Candidate]] = {words: [] for words in sentences}
         by_length: dict[int, list[tuple[Pieces, list[Candidate]]]] = defaultdict(list)
         for words, found in candidates.items():
-            pieces = self.splitter(words)
+            pieces = self.splitter(words, self.settings.template)
             by_length[len(pieces.ids)].append((pieces, found))
         batches = []
         for length, group in sorted(by_length.items(), reverse=True):
             size = max(1, self.engine.batch_pieces // length)
             batches += [group[start : start + size] for start in range(0, len(group), size)]
 
+        sentiments = self.settings.classes
         predictions = self.engine.run(pad([pieces for pieces, _ in batch]) for batch in batches)
         for batch, (regions, probabilities) in zip(batches, predictions, strict=True):
             classes = probabilities.argmax(1)
-            for index in np.flatnonzero(classes < len(SENTIMENTS)):
+            for index in np.flatnonzero(classes < len(sentiments)):
                 row, *corners = regions[index].tolist()
                 confidence = round(float(probabilities[index, classes[index]]), 4)
-                candidate = Candidate(confidence, Region(*corners), SENTIMENTS[classes[index]])
+                candidate = Candidate(confidence, Region(*corners), sentiments[classes[index]])
                 batch[row][1].append(candidate)
         return candidates
 

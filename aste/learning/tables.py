@@ -51,12 +51,12 @@ def build_tables(example: Example, splitter: PieceSplitter, settings: ModelSetti
         for label in example.labels:
             aspect = _words_under(label.aspect, window, settings.max_span_words)
             opinion = _words_under(label.opinion, window, settings.max_span_words)
-            if aspect and opinion:
+            if aspect and opinion and label.sentiment:
                 corners[aspect, opinion, (0, 1)] = True
                 region = Region(aspect[0], opinion[0], aspect[1], opinion[1])
                 triplets += [*region, SENTIMENTS.index(label.sentiment)]
                 owned += window.owns(region)
-        ids, word_of_piece, _ = splitter(window.words)
+        ids, word_of_piece, _ = splitter(window.words, settings.template)
         tables.append(
             Table(
                 np.array(ids, np.int32),

@@ -41,7 +41,7 @@ def _opinions(example: Example) -> list[tuple[str, Label]]:
 
 def _two_faced(examples: Sequence[Example]) -> set[str]:
     """Opinions whose sentiment depends on the aspect: a long life is good, a long wait is not."""
-    sentiments: dict[str, Counter[str]] = defaultdict(Counter)
+    sentiments: dict[str, Counter[str | None]] = defaultdict(Counter)
     for example in examples:
         for opinion, label in _opinions(example):
             sentiments[opinion][label.sentiment] += 1

@@ -22,7 +22,7 @@ class Decoded(NamedTuple):
     Attributes:
         corner_logits: Float `[cells, 2]`, for being a top-left and a bottom-right corner.
         regions: Long `[regions, 5]`, each candidate's sentence and then the fields of `Region`.
-        region_logits: Float `[regions, 4]`.
+        region_logits: Float `[regions, classes + 1]`; the last is for being no triplet.
     """
 
     corner_logits: Tensor
@@ -90,9 +90,10 @@ class BoundaryDecoder(nn.Module):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.top_k, self.max_span = settings.top_k, settings.max_span_words
-        self.corners = nn.Linear(settings.table_width, 2)
+        width = settings.channels * settings.channel_width or settings.table_width
+        self.corners = nn.Linear(width, 2)
         nn.init.constant_(self.corners.bias, -5.0)  # About one cell in 200 is a corner.
-        self.classifier = nn.Linear(3 * settings.table_width, INVALID + 1)
+        self.classifier = nn.Linear(3 * width, len(settings.classes) + 1)
 
     def forward(self, table: Tensor, grid: Grid, gold_corners: Tensor | None = None) -> Decoded:
         """In training, `gold_corners` are ranked first, so the classifier learns from step one."""
@@ -117,5 +118,7 @@ def boundary_loss(decoded: Decoded, gold: Gold, alpha: float) -> Tensor:
         decoded.corner_logits, gold.corners.float(), reduction="sum"
     )
     classes = region_classes(decoded.regions, gold)
+    if decoded.region_logits.shape[1] == 2:  # The pair head: valid or not.
+        classes = (classes == INVALID).long()
     regions = F.cross_entropy(decoded.region_logits, classes, reduction="sum")
     return alpha * corners + (1 - alpha) * regions

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from aste.settings import ModelSettings
-from aste.text.pieces import PADDING, Batch
+from aste.text.pieces import FIRST_SLOT, PADDING, Batch
 
 
 class WordEncoder(nn.Module):
@@ -17,15 +17,21 @@ class WordEncoder(nn.Module):
         self.transformer = transformer
         hidden = transformer.config.hidden_size
         self.width: int = settings.word_width or hidden
+        self.slots = 2 * settings.channels
         self.dropout = nn.Dropout(settings.dropout)
         self.narrow = nn.Linear(hidden, self.width) if settings.word_width else nn.Identity()
 
-    def forward(self, batch: Batch[Tensor]) -> Tensor:
-        """Returns float `[batch, words, width]`."""
+    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Tensor]:
+        """Returns the words `[batch, words, width]` and the mask slots `[batch, slots, width]`."""
         # The exported graph is given sentences of one length, and so needs no mask.
         mask = None if torch.compiler.is_exporting() else batch.word_of_piece != PADDING
         pieces = self.transformer(input_ids=batch.piece_ids, attention_mask=mask).last_hidden_state
         pieces = self.narrow(self.dropout(pieces))
         words = torch.arange(batch.is_word.shape[1], device=pieces.device)
-        member = (batch.word_of_piece[:, None, :] == words[None, :, None]).to(pieces.dtype)
-        return (member @ pieces) / member.sum(2, keepdim=True).clamp(min=1)
+        slots = FIRST_SLOT - torch.arange(self.slots, device=pieces.device)
+
+        def average(owners: Tensor) -> Tensor:
+            member = (batch.word_of_piece[:, None, :] == owners[None, :, None]).to(pieces.dtype)
+            return (member @ pieces) / member.sum(2, keepdim=True).clamp(min=1)
+
+        return average(words), average(slots)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from aste.model.grid import Grid, take
-from aste.model.stripes import Stripes, plan_stripes, stripe_attention
+from aste.model.stripes import Stripes, plan_full, plan_stripes, stripe_attention
 from aste.settings import ModelSettings
 
 
@@ -60,6 +60,8 @@ class TableTransformer(nn.Module):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.block_width, self.window_width = settings.block_width, settings.window_width
+        self.is_full = settings.attention == "full"
+        self.shifts = (0, self.block_width // 2) if settings.loop_shift else (0,)
         self.convolution = TableConvolution(settings.table_width)
         self.layers = nn.ModuleList(StripeLayer(settings) for _ in range(settings.layers))
         if self.layers:
@@ -70,10 +72,11 @@ class TableTransformer(nn.Module):
         first = table = F.gelu(self.convolution(table, grid))
         if not self.layers:
             return table
-        plans = [
-            plan_stripes(grid, self.block_width, self.window_width, shift)
-            for shift in (0, self.block_width // 2)
-        ]
+        if self.is_full:  # A shift only reorders the keys, and so changes nothing.
+            plans = [plan_full(grid)]
+        else:
+            sizes = self.block_width, self.window_width
+            plans = [plan_stripes(grid, *sizes, shift) for shift in self.shifts]
         for index, layer in enumerate(self.layers):
-            table = layer(table, plans[index % 2])
+            table = layer(table, plans[index % len(plans)])
         return first + self.gate.sigmoid() * (table - first)

@@ -61,6 +61,15 @@ def plan_stripes(grid: Grid, block_width: int, window_width: int, shift: int) ->
     return Stripes(queries, take(queries, neighbours).flatten(1), is_key.flatten(1), slots)
 
 
+def plan_full(grid: Grid) -> Stripes:
+    """Full attention: each table is one block, and its own only neighbour."""
+    place = torch.arange(grid.words * grid.words, device=grid.lengths.device)
+    is_cell = place < (grid.lengths * grid.lengths)[:, None]
+    cells = (grid.offsets[:, None] + place) * is_cell
+    within = grid.row * take(grid.lengths, grid.sentence) + grid.column
+    return Stripes(cells, cells, is_cell, grid.sentence * grid.words * grid.words + within)
+
+
 def stripe_attention(query: Tensor, key: Tensor, value: Tensor, stripes: Stripes) -> Tensor:
     """Attend within neighbouring blocks only. Inputs and result are `[heads, cells, width]`."""
     query = take(query * query.shape[2] ** -0.5, stripes.queries, 1)

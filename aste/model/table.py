@@ -1,4 +1,4 @@
-"""The aspect-by-opinion table (T-T, Eq. 2 and 3)."""
+"""The aspect-by-opinion table (T-T Eq. 2 and 3, PT-GCN Eq. 3.2 and 3.3)."""
 
 import math
 
@@ -9,6 +9,8 @@ from aste.model.grid import Grid, take
 from aste.settings import ModelSettings
 
 MAX_DISTANCE = 16
+TENSOR_SLICES = 64
+"""PT-GCN's t."""
 
 
 def span_maxima(words: Tensor, grid: Grid, max_words: int) -> Tensor:
@@ -42,50 +44,86 @@ def span_maxima(words: Tensor, grid: Grid, max_words: int) -> Tensor:
     )
 
 
-class BiaffineTable(nn.Module):
-    """Eq. 3 and the dense layer after it, without the concatenations.
+class _Table(nn.Module):
+    """A dense layer over each cell's two words, their bilinear term and the words between them.
 
-    A linear map of a concatenation is a sum of linear maps, so the paper's W1 and dense layer are
-    held in parts, and whatever depends on one word alone is computed once for that word.
+    A linear map of a concatenation is a sum of linear maps, so the layer is held in parts, and
+    whatever depends on one word alone is computed once for that word.
     """
 
-    def __init__(self, width: int, settings: ModelSettings) -> None:
-        super().__init__()
-        self.max_words = settings.max_sentence_words
-        self.slices = round(math.sqrt(width))
-        self.aspect = nn.Linear(width, width)
-        self.opinion = nn.Linear(width, width)
-        self.w1_aspect = nn.Linear(width, width, bias=False)
-        self.w1_opinion = nn.Linear(width, width, bias=False)
-        self.w2 = nn.Linear(width, self.slices * width, bias=False)
-        nn.init.normal_(self.w2.weight, std=1 / width)
-        self.dense_affine = nn.Linear(width, settings.table_width, bias=False)
-        self.dense_bilinear = nn.Linear(self.slices, settings.table_width, bias=False)
+    def _add_cell_layers(self, width: int, slices: int, settings: ModelSettings) -> None:
+        self.max_words, self.slices = settings.max_sentence_words, slices
+        self.dense_bilinear = nn.Linear(slices, settings.table_width, bias=False)
         self.dense_pooled = nn.Linear(width, settings.table_width)
         self.distance = None
         if settings.distance_embedding:
             self.distance = nn.Embedding(2 * MAX_DISTANCE + 1, settings.table_width)
             nn.init.normal_(self.distance.weight, std=0.1)
 
-    def forward(self, words: Tensor, grid: Grid) -> Tensor:
-        """From float `[batch, words, width]` to `[cells, table_width]`."""
-        aspects, opinions = self.aspect(words), self.opinion(words)
-        aspect_word = grid.sentence * grid.words + grid.row
-        opinion_word = grid.sentence * grid.words + grid.column
+    def _linear_terms(self, rows: Tensor, columns: Tensor, grid: Grid) -> Tensor:
+        """Spread two `[batch, words, table_width]` over the rows and the columns."""
+        start = grid.sentence * grid.words
+        by_row = take(rows.flatten(0, 1), start + grid.row)
+        return by_row + take(columns.flatten(0, 1), start + grid.column)
 
-        rows = self.dense_affine(self.w1_aspect(aspects)).flatten(0, 1)
-        columns = self.dense_affine(self.w1_opinion(opinions)).flatten(0, 1)
-        contracted = self.w2(aspects).reshape(words.shape[0], -1, words.shape[2])
+    def _bilinear_term(self, contracted: Tensor, opinions: Tensor, grid: Grid) -> Tensor:
+        """`contracted` is `[batch, words, slices * width]`, each aspect word times the tensor."""
+        contracted = contracted.reshape(opinions.shape[0], -1, opinions.shape[2])
         # `[batch, opinion_word, aspect_word * slices]`
-        bilinear = (opinions @ contracted.transpose(1, 2)).reshape(-1, self.slices)
+        products = (opinions @ contracted.transpose(1, 2)).reshape(-1, self.slices)
+        opinion_word = grid.sentence * grid.words + grid.column
+        return self.dense_bilinear(take(products, opinion_word * grid.words + grid.row))
 
-        table: Tensor = (
-            take(rows, aspect_word)
-            + take(columns, opinion_word)
-            + self.dense_bilinear(take(bilinear, opinion_word * grid.words + grid.row))
-            + self.dense_pooled(span_maxima(words, grid, self.max_words))
-        )
+    def _add_span_terms(self, table: Tensor, words: Tensor, grid: Grid) -> Tensor:
+        table = table + self.dense_pooled(span_maxima(words, grid, self.max_words))
         if self.distance is not None:
             distance = (grid.column - grid.row).clamp(-MAX_DISTANCE, MAX_DISTANCE)
             table = table + self.distance(distance + MAX_DISTANCE)
         return table
+
+
+def _bilinear_tensor(width: int, slices: int) -> nn.Linear:
+    tensor = nn.Linear(width, slices * width, bias=False)
+    nn.init.normal_(tensor.weight, std=1 / width)
+    return tensor
+
+
+class BiaffineTable(_Table):
+    """T-T's Eq. 3 and the dense layer after it."""
+
+    def __init__(self, width: int, settings: ModelSettings) -> None:
+        super().__init__()
+        slices = round(math.sqrt(width))
+        self.aspect = nn.Linear(width, width)
+        self.opinion = nn.Linear(width, width)
+        self.w1_aspect = nn.Linear(width, width, bias=False)
+        self.w1_opinion = nn.Linear(width, width, bias=False)
+        self.w2 = _bilinear_tensor(width, slices)
+        self.dense_affine = nn.Linear(width, settings.table_width, bias=False)
+        self._add_cell_layers(width, slices, settings)
+
+    def forward(self, words: Tensor, grid: Grid) -> Tensor:
+        """From float `[batch, words, width]` to `[cells, table_width]`."""
+        aspects, opinions = self.aspect(words), self.opinion(words)
+        rows = self.dense_affine(self.w1_aspect(aspects))
+        columns = self.dense_affine(self.w1_opinion(opinions))
+        table = self._linear_terms(rows, columns, grid)
+        table = table + self._bilinear_term(self.w2(aspects), opinions, grid)
+        return self._add_span_terms(table, words, grid)
+
+
+class TensorTable(_Table):
+    """PT-GCN's Eq. 3.2 and 3.3."""
+
+    def __init__(self, width: int, settings: ModelSettings) -> None:
+        super().__init__()
+        self.w1 = _bilinear_tensor(width, TENSOR_SLICES)
+        self.dense_aspect = nn.Linear(width, settings.table_width, bias=False)
+        self.dense_opinion = nn.Linear(width, settings.table_width, bias=False)
+        self._add_cell_layers(width, TENSOR_SLICES, settings)
+
+    def forward(self, words: Tensor, grid: Grid) -> Tensor:
+        """From float `[batch, words, width]` to `[cells, table_width]`."""
+        table = self._linear_terms(self.dense_aspect(words), self.dense_opinion(words), grid)
+        table = table + self._bilinear_term(self.w1(words), words, grid)
+        return self._add_span_terms(table, words, grid).relu()

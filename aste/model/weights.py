@@ -11,6 +11,7 @@ from aste.formats.folder import ModelFolder
 from aste.model.network import Network
 from aste.model.relation import TableTransformer
 from aste.settings import Settings
+from aste.text.pieces import PieceSplitter
 
 ENCODER_TYPES = ("bert", "roberta", "xlm-roberta", "modernbert")
 # Each part of a `StripeLayer`, and its name in a BERT layer.
@@ -61,9 +62,12 @@ def new_network(settings: Settings) -> tuple[Network, Tokenizer]:
         raise AsteError(f"{name} is a {kind} model; the encoder must be one of {ENCODER_TYPES}.")
     torch.manual_seed(settings.training.seed)
     network = Network(_pretrained(AutoModel, name, dtype=torch.float32), settings.model)
-    if settings.model.layers and settings.training.layers_from != "random":
+    if network.relation and settings.model.layers and settings.training.layers_from != "random":
         _copy_last_layers(network.relation, settings)
-    return network, _pretrained(AutoTokenizer, name).backend_tokenizer
+    tokenizer = _pretrained(AutoTokenizer, name).backend_tokenizer
+    if settings.model.channels:
+        PieceSplitter(tokenizer).mask_id()  # Refused here, and not later in a worker.
+    return network, tokenizer
 
 
 def load_network(folder: ModelFolder) -> Network:

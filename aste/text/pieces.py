@@ -2,21 +2,27 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from aste.errors import AsteError
+
 MAX_PIECES = 510
 """What fits between the two markers of an encoder with 512 positions."""
 MARKER = -1
 PADDING = -2
+FIRST_SLOT = -3
+"""The template's first mask slot; the others count down from it."""
+MASK_TOKENS = ("[MASK]", "<mask>")
 
 Array = TypeVar("Array")
 
 
 class Pieces(NamedTuple):
-    """One sentence. `word_of_piece` is a word's index, or `MARKER` at both ends."""
+    """One sentence. `word_of_piece` is a word's index, a slot's number, or else `MARKER`."""
 
     ids: Sequence[int]
     word_of_piece: Sequence[int]
@@ -28,7 +34,7 @@ class Batch(NamedTuple, Generic[Array]):
 
     Attributes:
         piece_ids: Long `[batch, pieces]`.
-        word_of_piece: Long `[batch, pieces]`: a word's index, `MARKER` or `PADDING`.
+        word_of_piece: Long `[batch, pieces]`: as in `Pieces`, or `PADDING`.
         is_word: Bool `[batch, words]`, False on padding.
     """
 
@@ -47,18 +53,39 @@ class PieceSplitter:
         self.tokenizer = tokenizer
         self._first, self._last = tokenizer.encode("").ids
         self._word_ids = lru_cache(maxsize=100_000)(self._encode)
+        self._template_pieces = lru_cache(self._split_template)
 
     def _encode(self, word: str) -> list[int]:
         # Byte-level vocabularies, such as RoBERTa's, mark the start of a word by its space.
         return self.tokenizer.encode(f" {word}", add_special_tokens=False).ids
 
-    def __call__(self, words: Sequence[str]) -> Pieces:
-        split = [self._word_ids(word) for word in words]
-        if sum(map(len, split)) > MAX_PIECES:  # Shorten the longest words, and lose none.
-            split = [ids[: MAX_PIECES // len(words)] for ids in split]
+    def mask_id(self) -> int:
+        for token in MASK_TOKENS:
+            if (found := self.tokenizer.token_to_id(token)) is not None:
+                return int(found)
+        raise AsteError(
+            f"A prompt needs the mask token {' or '.join(MASK_TOKENS)}, and the encoder's "
+            "tokenizer has neither. Choose another encoder, or set prompt=none."
+        )
+
+    def _split_template(self, template: str) -> tuple[list[int], list[int]]:
+        ids: list[int] = []
+        roles: list[int] = []
+        slots = count(FIRST_SLOT, -1)
+        for word in template.split():
+            ids += [self.mask_id()] if word == "_" else self._word_ids(word)
+            roles += [next(slots) if word == "_" else MARKER] * (len(ids) - len(roles))
+        return ids, roles
+
+    def __call__(self, words: Sequence[str], template: str = "") -> Pieces:
+        """Split a sentence, and append a template as in `ModelSettings.template`."""
+        prompt, roles = self._template_pieces(template)
+        split, room = [self._word_ids(word) for word in words], MAX_PIECES - len(prompt)
+        if sum(map(len, split)) > room:  # Shorten the longest words, and lose none.
+            split = [ids[: room // len(words)] for ids in split]
         return Pieces(
-            [self._first, *(piece for ids in split for piece in ids), self._last],
-            [MARKER, *(index for index, ids in enumerate(split) for _ in ids), MARKER],
+            [self._first, *(piece for ids in split for piece in ids), *prompt, self._last],
+            [MARKER, *(index for index, ids in enumerate(split) for _ in ids), *roles, MARKER],
             len(words),
         )
 

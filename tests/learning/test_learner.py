@@ -6,16 +6,20 @@ from hypothesis import strategies as st
 
 from aste import Extractor
 from aste.extraction.evaluate import score_examples
+from aste.extraction.export import export_graph
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.compact import compact, expand
-from aste.learning.batches import plan_epoch
+from aste.formats.folder import ModelFolder
+from aste.learning.batches import collate, plan_epoch
 from aste.learning.learner import Learner
 from aste.learning.tables import build_tables
+from aste.metrics import score
+from aste.model.decoder import boundary_loss
 from aste.model.int8 import RoundedLinear
-from aste.model.weights import new_network
+from aste.model.weights import encoder_config, new_network
 from aste.records import Example
 from aste.text.pieces import PieceSplitter
-from tests.support import examples, tiny_settings
+from tests.support import TINY_PTGCN, examples, tiny_settings
 
 
 def set_up(settings, labelled):
@@ -55,7 +59,40 @@ def test_each_encoder_learns_from_a_hundred_sentences(encoders, kind):
     assert score_examples(labelled[100:], extractor)["triplet"]["f1"] > 70
 
 
-@pytest.mark.parametrize("changes", [{"precision": "bf16"}, {"layers": 0}, {"word_width": 0}])
+def test_a_pair_model_finds_pairs_and_gives_no_sentiment(encoders):
+    labelled = examples(130)
+    settings = tiny_settings(encoders["bert"], task="pair", layers=0, epochs=12)
+    learner, extractor = set_up(settings, labelled[:100])
+
+    for epoch in range(learner.epochs):
+        list(learner.run_epoch(epoch))
+
+    found = extractor.extract(example.text for example in labelled[100:])
+    assert learner.network.decoder.classifier.out_features == 2
+    assert {triplet.sentiment for triplets in found for triplet in triplets} == {None}
+    assert score_examples(labelled[100:], extractor)["pair"]["f1"] > 70
+
+
+@pytest.mark.parametrize("prompt", ["sentiments", "no_sentiment", "single", "none"])
+def test_every_weight_of_each_prompt_gets_a_gradient(encoders, prompt):
+    learner, _ = set_up(tiny_settings(encoders["bert"], **TINY_PTGCN, prompt=prompt), examples(4))
+    batch, gold = collate(learner.tables, learner.device)
+
+    boundary_loss(learner.network(batch, gold.corners), gold, 0.5).backward()
+
+    assert all(weight.grad.any() for weight in learner.network.parameters())
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"precision": "bf16"},
+        {"layers": 0},
+        {"word_width": 0},
+        {"attention": "full"},
+        {**TINY_PTGCN, "precision": "bf16", "prompt_attention": "gate"},
+    ],
+)
 def test_the_loss_falls_also_with_a_batch_that_has_no_triplet(encoders, changes):
     settings = tiny_settings(encoders["bert"], epochs=8, batch_size=1, **changes)
     learner, _ = set_up(settings, [*examples(2), Example("Hello", ())])
@@ -63,6 +100,26 @@ def test_the_loss_falls_also_with_a_batch_that_has_no_triplet(encoders, changes)
     losses = [sum(loss for _, loss in learner.run_epoch(epoch)) for epoch in range(8)]
 
     assert losses[-1] < losses[0]
+
+
+def test_a_trained_pt_gcn_is_saved_exported_and_extracts_on_int8(encoders, tmp_path):
+    labelled = examples(130)
+    settings = tiny_settings(encoders["bert"], **TINY_PTGCN, epochs=1, min_steps=150)
+    learner, extractor = set_up(settings, labelled[:100])
+    for epoch in range(learner.epochs):
+        list(learner.run_epoch(epoch))
+    folder = ModelFolder(tmp_path, settings, encoder_config(learner.network))
+    weights = {name: w.numpy() for name, w in learner.network.state_dict().items()}
+    folder.write(weights, extractor.splitter.tokenizer)
+
+    export_graph(folder)
+
+    int8, texts = Extractor.load(tmp_path), ["Soup", *(each.text for each in labelled[100:])]
+    found = int8.extract(texts)
+    assert score_examples(labelled[100:], int8)["triplet"]["f1"] > 70
+    assert found == [int8.extract([text])[0] for text in texts]
+    labels = ([[t.label for t in each] for each in r] for r in (extractor.extract(texts), found))
+    assert score(*labels)["triplet"]["f1"] > 90
 
 
 def test_a_restored_learner_continues_exactly(encoders, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-from aste.model.stripes import plan_stripes, stripe_attention
+from aste.model.stripes import plan_full, plan_stripes, stripe_attention
 from tests.model.packing import grid_of
 
 
@@ -48,6 +48,16 @@ def test_values_and_gradients_equal_those_under_a_dense_mask(lengths, b, w, shif
     torch.testing.assert_close(fast, literal)
     upstream = torch.randn_like(fast)
     torch.testing.assert_close(*(torch.autograd.grad(y, inputs, upstream) for y in (fast, literal)))
+
+
+def test_full_attention_covers_a_sentences_whole_table_and_no_other():
+    torch.manual_seed(0)
+    inputs = torch.randn(3, 2, 9 + 1 + 25, 4)
+
+    result = stripe_attention(*inputs, plan_full(grid_of([3, 1, 5])))
+
+    tables = [F.scaled_dot_product_attention(*part) for part in inputs.split([9, 1, 25], 2)]
+    torch.testing.assert_close(result, torch.cat(tables, 1))
 
 
 def test_a_cell_is_compared_with_its_neighbour_blocks_only():

@@ -1,10 +1,11 @@
 import itertools
 
+import pytest
 import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from aste.model.table import BiaffineTable
+from aste.model.table import BiaffineTable, TensorTable
 from aste.settings import ModelSettings
 from tests.model.packing import grid_of, unpack
 
@@ -25,19 +26,31 @@ def equation_3(table, words, i, j):
     return torch.cat([part.weight for part in parts], 1) @ r + table.dense_pooled.bias
 
 
-@given(st.lists(st.integers(1, 7), min_size=1, max_size=3))
-@example([16, 9])
+def equations_3_2_and_3_3(table, words, i, j):
+    width = words.shape[1]
+    w1 = table.w1.weight.reshape(64, width, width).permute(2, 0, 1)
+    pooled = words[min(i, j) : max(i, j) + 1].amax(0)
+    h = torch.cat([words[i], words[j], pooled, torch.einsum("a,ato,o->t", words[i], w1, words[j])])
+    parts = table.dense_aspect, table.dense_opinion, table.dense_pooled, table.dense_bilinear
+    return (torch.cat([part.weight for part in parts], 1) @ h + table.dense_pooled.bias).relu()
+
+
+@pytest.mark.parametrize(
+    ("kind", "formula"), [(BiaffineTable, equation_3), (TensorTable, equations_3_2_and_3_3)]
+)
+@given(lengths=st.lists(st.integers(1, 7), min_size=1, max_size=3))
+@example(lengths=[16, 9])
 @torch.no_grad()
-def test_the_factored_table_equals_equation_3(lengths):
+def test_the_factored_table_equals_its_papers_formula(kind, formula, lengths):
     torch.manual_seed(0)
-    table = BiaffineTable(9, ModelSettings(table_width=4, heads=1, max_sentence_words=16))
+    table = kind(9, ModelSettings(table_width=4, heads=1, max_sentence_words=16))
     words = torch.randn(len(lengths), max(lengths), 9)
 
     squares = unpack(table(words, grid_of(lengths)), lengths)
 
     for square, sentence in zip(squares, words, strict=True):
         cells = itertools.product(range(len(square)), repeat=2)
-        literal = torch.stack([equation_3(table, sentence, i, j) for i, j in cells])
+        literal = torch.stack([formula(table, sentence, i, j) for i, j in cells])
         torch.testing.assert_close(square.flatten(0, 1), literal)
 
 

@@ -11,16 +11,18 @@ from aste.model.stripes import plan_stripes
 from aste.model.weights import encoder_config, load_network, new_network
 from aste.text.pieces import Batch, PieceSplitter, pad
 from tests.model.packing import grid_of
-from tests.support import tiny_settings
+from tests.support import TINY_PTGCN, tiny_settings
 
 
+@pytest.mark.parametrize("changes", [{}, TINY_PTGCN])
 @pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
-def test_a_saved_network_gives_the_same_result_in_any_batch(encoders, kind, tmp_path):
-    settings = tiny_settings(encoders[kind])
+def test_a_saved_network_gives_the_same_result_in_any_batch(encoders, kind, changes, tmp_path):
+    settings = tiny_settings(encoders[kind], **changes)
     network, tokenizer = new_network(settings)
     folder = ModelFolder(tmp_path, settings, encoder_config(network))
     folder.write({name: w.numpy() for name, w in network.state_dict().items()}, tokenizer)
-    short, long = map(PieceSplitter(tokenizer), (["the", "soups"] * 4, ["great", "bread"] * 9))
+    sentences = ["the", "soups"] * 4, ["great", "bread"] * 9
+    short, long = (PieceSplitter(tokenizer)(words, settings.model.template) for words in sentences)
 
     alone = network.eval()(Batch(*map(torch.from_numpy, pad([short]))))
     batched = load_network(folder)(Batch(*map(torch.from_numpy, pad([short, long]))))
