@@ -16,6 +16,16 @@ ONLY_FOR = {
     "prompt_attention": "ptgcn",
     "channel_width": "ptgcn",
 }
+PROMPTS = {
+    "sentiments": (
+        "positive _ _ , negative _ _ , neutral _ _",
+        ("positive", "negative", "neutral"),
+    ),
+    "no_sentiment": ("_ _ , _ _ , _ _", ("first slots", "second slots", "third slots")),
+    "single": ("aspect _ , opinion _ .", ("any sentiment",)),
+    "none": ("", ()),
+}
+"""Each of PT-GCN's templates, and its channels."""
 
 
 class Section(BaseModel):
@@ -74,19 +84,12 @@ class ModelSettings(Section):
     @property
     def template(self) -> str:
         """What follows each sentence. `_` is a mask slot: an aspect's, then an opinion's."""
-        if self.architecture == "tt":
-            return ""
-        return {
-            "sentiments": "positive _ _ , negative _ _ , neutral _ _",
-            "no_sentiment": "_ _ , _ _ , _ _",
-            "single": "aspect _ , opinion _ .",
-            "none": "",
-        }[self.prompt]
+        return PROMPTS[self.prompt][0] if self.architecture == "ptgcn" else ""
 
     @property
-    def channels(self) -> int:
-        """The number of graphs, one for each pair of slots."""
-        return self.template.count("_") // 2
+    def channels(self) -> tuple[str, ...]:
+        """The names of the graphs, one for each pair of slots."""
+        return PROMPTS[self.prompt][1] if self.architecture == "ptgcn" else ()
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:

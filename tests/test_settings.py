@@ -41,7 +41,10 @@ def test_ptgcn_is_the_papers_configuration():
     ("prompt", "channels"), [("sentiments", 3), ("no_sentiment", 3), ("single", 1), ("none", 0)]
 )
 def test_the_prompt_decides_the_number_of_channels(prompt, channels):
-    assert preset_settings("ptgcn").override({"prompt": prompt}).model.channels == channels
+    model = preset_settings("ptgcn").override({"prompt": prompt}).model
+
+    assert len(model.channels) == channels
+    assert model.template.count("_") == 2 * channels
 
 
 def test_changes_are_converted_from_text():

@@ -79,18 +79,23 @@ def describe_regions(table: Tensor, grid: Grid, regions: Tensor, max_span: int) 
     """Eq. 7: each region's two corners and the maximum over its cells, `[regions, 3 * width]`."""
     sentence, top, left, bottom, right = regions[:, :, None].unbind(1)
     steps = torch.arange(max_span, device=table.device)
-    # A smaller region repeats its last row and column, which leaves the maximum as it is.
-    rows, columns = torch.minimum(top + steps, bottom), torch.minimum(left + steps, right)
-    cells = grid.locate(sentence[:, :, None], rows[:, :, None], columns[:, None, :])[0].flatten(1)
-    pooled = take(table, cells).amax(1)
-    return torch.cat([take(table, cells[:, 0]), take(table, cells[:, -1]), pooled], 1)
+    # Each row of a region is pooled, and then the rows. A run that is shorter than `max_span`
+    # repeats its end, which leaves the maximum as it is.
+    cells, _ = grid.locate(sentence, top, torch.minimum(left + steps, right))
+    region, step = (top + steps <= bottom).nonzero().unbind(1)
+    down = step[:, None] * take(take(grid.lengths, sentence), region)
+    rows = take(table, take(cells, region) + down).amax(1)
+    heights = bottom - top + 1
+    pooled = take(rows, heights.cumsum(0) - heights + torch.minimum(steps, heights - 1)).amax(1)
+    last, _ = grid.locate(sentence, bottom, right)
+    return torch.cat([take(table, cells[:, 0]), take(table, last[:, 0]), pooled], 1)
 
 
 class BoundaryDecoder(nn.Module):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.top_k, self.max_span = settings.top_k, settings.max_span_words
-        width = settings.channels * settings.channel_width or settings.table_width
+        width = len(settings.channels) * settings.channel_width or settings.table_width
         self.corners = nn.Linear(width, 2)
         nn.init.constant_(self.corners.bias, -5.0)  # About one cell in 200 is a corner.
         self.classifier = nn.Linear(3 * width, len(settings.classes) + 1)

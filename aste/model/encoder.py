@@ -17,7 +17,7 @@ class WordEncoder(nn.Module):
         self.transformer = transformer
         hidden = transformer.config.hidden_size
         self.width: int = settings.word_width or hidden
-        self.slots = 2 * settings.channels
+        self.slots = 2 * len(settings.channels)
         self.dropout = nn.Dropout(settings.dropout)
         self.narrow = nn.Linear(hidden, self.width) if settings.word_width else nn.Identity()
 

@@ -84,7 +84,7 @@ class PromptGraph(nn.Module):
     def __init__(self, word_width: int, settings: ModelSettings) -> None:
         super().__init__()
         self.attention = PromptAttention(word_width, settings)
-        self.channels = nn.ModuleList(GraphChannel(settings) for _ in range(settings.channels))
+        self.channels = nn.ModuleList(GraphChannel(settings) for _ in settings.channels)
 
     def forward(self, table: Tensor, grid: Grid, scores: Tensor) -> Tensor:
         """Eq. 3.7, `[cells, channels * channel_width]`, given the `scores` of `attention`."""
