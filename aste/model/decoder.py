@@ -82,6 +82,7 @@ def describe_regions(table: Tensor, grid: Grid, regions: Tensor, max_span: int) 
     # Each row of a region is pooled, and then the rows. A run that is shorter than `max_span`
     # repeats its end, which leaves the maximum as it is.
     cells, _ = grid.locate(sentence, top, torch.minimum(left + steps, right))
+    torch._check(regions.shape[0] < 2**31)  # Or the exporter's bound on the rows overflows int64.
     region, step = (top + steps <= bottom).nonzero().unbind(1)
     down = step[:, None] * take(take(grid.lengths, sentence), region)
     rows = take(table, take(cells, region) + down).amax(1)
