@@ -9,7 +9,7 @@ from typing import Any
 
 import ray
 import torch
-from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig, UserCallback
+from ray.train import CheckpointConfig, FailureConfig, RunConfig, ScalingConfig
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig, TorchTrainer
 
@@ -76,7 +76,7 @@ def fit(
     *,
     progress: Callable[[Update], None] = lambda update: None,
     may_go_on: Callable[[int], bool] = lambda epoch: True,
-    callbacks: Sequence[UserCallback] = (),
+    callbacks: Sequence[Any] = (),
 ) -> tuple[Path, dict[str, Any]]:
     """Train, from the last checkpoint in `storage` if any. Returns the last one and its report."""
     logging.getLogger("ray.train").setLevel(logging.ERROR)
