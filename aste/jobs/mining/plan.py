@@ -121,9 +121,7 @@ def planning(intake: Intake, ledger: Path, latest: bool, scratch: Path) -> Itera
             db.register("given", pa.table(given))
             db.read_parquet(glob.escape(str(ledger))).create_view("ledger")
             rows = db.read_parquet(glob.escape(str(intake.table)), file_row_number=True)
-            rows.select("review_id, digest, file, file_row_number as position").create_view(
-                "intake"
-            )
+            rows.select("*, file_row_number as position").create_view("intake")
             yield Plan(db, latest)
     except duckdb.OperationalError as error:
         raise AsteError(f"Cannot compare the input with the output: {error}") from None

@@ -34,6 +34,8 @@ def _results(
             "--engine int8 and a new --out."
         )
     files = {name: ray.put((model.path / name).read_bytes()) for name in MODEL_FILES}
+    if model.fingerprint() != recipe.fingerprint:
+        raise AsteError(f"The model in {model.path} has changed since this run began.")
     contents = {shard.file.name: ray.put(shard.file.read_bytes()) for shard in shards}
     names = ray.data.from_items(list(contents), override_num_blocks=len(shards))
     actors = min(workers or available, available, len(shards))

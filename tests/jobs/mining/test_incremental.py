@@ -81,6 +81,15 @@ def test_an_edit_that_keeps_the_files_size_and_date_is_seen(extractor):
     assert_holds("out", {"a.txt:1": "Awful soup."}, extractor)
 
 
+def test_an_output_path_is_no_pattern_query_or_partition():
+    out = "it's [1]/part=7/file=x"
+    for count in (3, 5):
+        write_lines("a.txt", TEXTS[count : 2 * count])
+        summary = aste.mine("a.txt", out)
+
+    assert (summary["reviews"], summary["last_run"]["changed"]) == (5, 3)
+
+
 def test_a_changed_kept_value_reaches_both_tables():
     for stars in "15":
         Path("a.csv").write_text(f"text,stars\nGreat soup.,{stars}\n")
