@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from aste.errors import AsteError
     from aste.extraction.evaluate import evaluate
+    from aste.extraction.explain import explain
     from aste.extraction.extractor import Extractor
     from aste.jobs.fetch import fetch
     from aste.jobs.mine import mine
@@ -19,6 +20,7 @@ __all__ = [
     "Extractor",
     "Triplet",
     "evaluate",
+    "explain",
     "fetch",
     "mine",
     "resolve_model",
@@ -32,6 +34,7 @@ _MODULES = {
     "Extractor": "aste.extraction.extractor",
     "Triplet": "aste.records",
     "evaluate": "aste.extraction.evaluate",
+    "explain": "aste.extraction.explain",
     "fetch": "aste.jobs.fetch",
     "mine": "aste.jobs.mine",
     "resolve_model": "aste.jobs.registry",
