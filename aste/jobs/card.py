@@ -8,6 +8,11 @@ from aste.metrics import Scores
 from aste.settings import Settings
 
 LIBRARIES = ("aste", "torch", "transformers", "spacy", "onnxruntime", "ray")
+PAPERS = {"tt": "T-T", "ptgcn": "PT-GCN"}
+TASKS = {
+    "triplet": ("aspect sentiment triplet", "(aspect, opinion, sentiment) triplets"),
+    "pair": ("aspect-opinion pair", "(aspect, opinion) pairs, with no sentiment,"),
+}
 
 
 def _table(*rows: Iterable[object]) -> str:
@@ -38,15 +43,16 @@ def model_card(
 ) -> str:
     sources = ((name, " ".join(credit.split())) for name, credit in splits.credits.items())
     without_triplet = sum(not example.labels for example in splits.train)
+    task, finds = TASKS[settings.model.task]
     return f"""\
 ---
 library_name: aste
 tags: [aspect-sentiment-triplet-extraction]
 ---
 
-# T-T model for aspect sentiment triplet extraction
+# {PAPERS[settings.model.architecture]} model for {task} extraction
 
-Finds (aspect, opinion, sentiment) triplets in reviews. Trained from {origin}.
+Finds {finds} in reviews. Trained from {origin}.
 Load this folder with `aste.Extractor.load`, or pass it to `--model`.
 
 ## Data
