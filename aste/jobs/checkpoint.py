@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 STATE = "state.pt"
-METRIC = "dev_triplet_f1"
+METRIC = "dev_f1"
+"""What epochs and trials are compared by: the F1 of triplets, or of pairs for that task."""
 
 
 def read_state(checkpoint: Path) -> dict[str, Any]:

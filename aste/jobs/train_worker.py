@@ -14,7 +14,7 @@ from aste.extraction.evaluate import score_examples
 from aste.extraction.extractor import Extractor
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.folder import ModelFolder
-from aste.jobs.checkpoint import STATE, best_epoch, read_state
+from aste.jobs.checkpoint import METRIC, STATE, best_epoch, read_state
 from aste.jobs.prepare import read_tables
 from aste.jobs.progress import Update
 from aste.learning.learner import Learner
@@ -90,6 +90,7 @@ def train_worker(
         else:
             for name, scores in score_examples(dev, extractor).items():
                 metrics[f"dev_{name}_f1"] = scores["f1"]
+            metrics[METRIC] = metrics[f"dev_{settings.model.task}_f1"]
             progress(Update(learner.step, learner.steps, metrics))
             _save(learner, state, metrics)
         if not may_go_on(epoch + 1):

@@ -53,6 +53,7 @@ def _draw(axes: "Axes", name: str, values: Range | list[Any], rows: Sequence[Row
         ticks = values.low, math.sqrt(values.low * values.high), values.high
         axes.set_xticks(ticks, [f"{tick:.3g}" for tick in ticks])
         axes.minorticks_off()
+        axes.set_xlim(values.low / 1.1, values.high * 1.1)
     else:
         axes.locator_params(axis="x", nbins=5, integer=isinstance(values.low, int))
 
@@ -76,7 +77,7 @@ def write_plots(space: Space, rows: Sequence[Row], path: Path) -> None:
     figure = Figure(figsize=(1 + 3 * columns, 0.5 + 3 * lines), layout="constrained")
     for place, (name, values) in enumerate(space.search.items(), 1):
         _draw(figure.add_subplot(lines, columns, place), name, values, rows)
-    figure.supylabel("Triplet F1 on dev", fontsize="medium")
+    figure.supylabel("F1 on dev", fontsize="medium")
     legend = figure.axes[0].get_legend_handles_labels()
     figure.legend(*legend, loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=120)

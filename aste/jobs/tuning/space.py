@@ -126,6 +126,8 @@ def _check_pretrained(settings: list[Settings]) -> None:
 def _checked(file: SpaceFile, base: ModelFolder | None) -> Space:
     if both := file.fixed.keys() & file.search.keys():
         raise AsteError(f"{min(both)} is both fixed and searched.")
+    if "task" in file.search:
+        raise AsteError("task cannot be searched: each task has a score of its own.")
     known = choose_settings(file.preset, base, {})
     # Only for its refusal of unknown names.
     known.override({name: known.flat().get(name) for name in [*file.fixed, *file.search]})

@@ -5,7 +5,7 @@ from aste.jobs.tuning.trials import Ledger, Trial
 
 
 def trial(number, *scores, status="finished", point=None):
-    history = [{"epoch": n, "dev_triplet_f1": f1, "seconds": 1} for n, f1 in enumerate(scores, 1)]
+    history = [{"epoch": n, "dev_f1": f1, "seconds": 1} for n, f1 in enumerate(scores, 1)]
     return Trial(number=number, point=point or {}, history=history, status=status)
 
 
@@ -64,5 +64,5 @@ def test_only_the_leader_and_running_trials_keep_their_weights(tmp_path):
 def test_a_failed_trial_comes_last_and_has_no_rank():
     rows = ranked_rows([trial(1, status="failed"), trial(2, 50), trial(3, 70, 20)])
 
-    shown = [(row["rank"], row["trial"], row["dev_triplet_f1"], row["best_epoch"]) for row in rows]
+    shown = [(row["rank"], row["trial"], row["dev_f1"], row["best_epoch"]) for row in rows]
     assert shown == [(1, 3, 70, 1), (2, 2, 50, 1), (None, 1, None, None)]

@@ -29,6 +29,7 @@ def read(tmp_path, encoders):
         ("{trials: 2, search: {}}", "search: .* at least 1"),
         ("{trials: 2, search: {alpha: [0.5]}, trails: 3}", "trails: Extra"),
         ("{trials: 2, search: {alpha: [0.5]}, preset: slow}", "no preset 'slow'"),
+        ("{trials: 2, search: {task: [triplet, pair]}}", "task cannot be searched"),
         ("{trials: 2, search: {beta: [0.5]}}", "no setting 'beta'"),
         ("{trials: 2, search: {alpha: [0.5]}, fixed: {alpha: 0.4}}", "both fixed and searched"),
         ("{trials: 2, search: {alpha: 0.5}}", "alpha needs a list"),

@@ -59,7 +59,7 @@ def test_a_killed_sweep_resumes_stops_a_bad_trial_and_registers_the_best(space, 
     shown = [(row["weight_decay"], row["status"], row["epochs_run"]) for row in tuned.trials]
     assert shown == [(0.01, "finished", 4), (90, "stopped", 3)]
     scores = aste.evaluate("data/dev.jsonl", aste.Extractor.load("out/model", engine="fp32"))
-    assert scores["triplet"]["f1"] == tuned.trials[0]["dev_triplet_f1"] > 0
+    assert scores["triplet"]["f1"] == tuned.trials[0]["dev_f1"] > 0
     options = shlex.split(Path("out/options.txt").read_text())
     changes = dict(option.removeprefix("--set=").split("=") for option in options)
     assert preset_settings("fast").override(changes) == open_model("out/model").settings
