@@ -33,6 +33,10 @@ Engine = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+Data = Annotated[list[Path], Option(help="Folders of train, dev and test files.")]
+MoreData = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
+Base = Annotated[str | None, Option(help=f"Start from `bundled`, {MODEL_KINDS}.")]
+Name = Annotated[str, Option(help="The name to register in MLflow.")]
 
 
 def _load(model: str | None, engine: Engine) -> "aste.Extractor":
@@ -146,16 +150,16 @@ def _print_scores(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> Non
 
 @app.command()
 def train(
-    data: Annotated[list[Path], Option(help="Folders of train, dev and test files.")],
+    data: Data,
     out: Annotated[Path, Option(help="The model folder to write.")],
-    more_data: Annotated[list[Path] | None, Argument(hidden=True, metavar="")] = None,
-    preset: Annotated[str | None, Option(help="fast (the default) or tt.")] = None,
+    more_data: MoreData = None,
+    preset: Annotated[str | None, Option(help="fast (the default), tt or ptgcn.")] = None,
     changes: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting; may be repeated.")
     ] = None,
-    model: Annotated[str | None, Option(help=f"Start from `bundled`, {MODEL_KINDS}.")] = None,
+    model: Base = None,
     workers: Annotated[int | None, Option(help="By default, one for each GPU, or else 1.")] = None,
-    name: Annotated[str, Option(help="The name to register in MLflow.")] = "aste",
+    name: Name = "aste",
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on Ray and record it in MLflow. Run it again to resume."""
@@ -173,6 +177,33 @@ def train(
     )
     print(f"Wrote {out} and registered it as {trained.uri}. On dev:")
     _print_scores(trained.dev_scores)
+
+
+@app.command()
+def tune(
+    space: Path,
+    data: Data,
+    out: Annotated[Path, Option(help="The folder for the ranked trials and the best model.")],
+    more_data: MoreData = None,
+    model: Base = None,
+    workers: Annotated[
+        int | None, Option(help="Trials at once; by default, one for each GPU, or else 1.")
+    ] = None,
+    name: Name = "aste",
+    overwrite: Overwrite = False,
+) -> None:
+    """Search the settings in the YAML file SPACE on Ray Tune. Run it again to resume."""
+    folders = [*data, *(more_data or ())]
+    tuned = aste.tune(
+        space, folders, out, model=model, workers=workers, name=name, overwrite=overwrite
+    )
+    rows = [list(tuned.trials[0]), *(row.values() for row in tuned.trials)]
+    cells = [["-" if value is None else str(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print(*map(str.rjust, row, widths), sep="  ")
+    print(f"Wrote {out} and registered the best model as {tuned.best.uri}. For aste train:")
+    print(tuned.options)
 
 
 @app.command()
