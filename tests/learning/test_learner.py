@@ -104,7 +104,8 @@ def test_the_loss_falls_also_with_a_batch_that_has_no_triplet(encoders, changes)
 
 def test_a_trained_pt_gcn_is_saved_exported_and_extracts_on_int8(encoders, tmp_path):
     labelled = examples(130)
-    settings = tiny_settings(encoders["bert"], **TINY_PTGCN, epochs=1, min_steps=150)
+    changes = {"table_width": 32, "channel_width": 16, "table_learning_rate": 5e-3}
+    settings = tiny_settings(encoders["bert"], architecture="ptgcn", min_steps=350, **changes)
     learner, extractor = set_up(settings, labelled[:100])
     for epoch in range(learner.epochs):
         list(learner.run_epoch(epoch))
