@@ -47,7 +47,7 @@ def train(
 
     Args:
         data: Folders of `train`, `dev` and `test` files, which are pooled.
-        preset: `fast`, the default, or `tt`.
+        preset: `fast`, the default, `tt` or `ptgcn`.
         settings: Changes to the preset.
         model: A model to start from: `bundled`, a folder, a Hugging Face id or an MLflow URI.
         workers: By default one for each GPU, or else one that uses all CPUs.
