@@ -81,7 +81,7 @@ def extract(
                 continue
             for t in triplets:
                 words = map(_printable, (t.aspect, t.opinion))
-                print(number, *words, t.sentiment, f"{t.confidence:.2f}", sep="\t")
+                print(number, *words, t.sentiment or "", f"{t.confidence:.2f}", sep="\t")
 
 
 @app.command()
@@ -226,6 +226,16 @@ def evaluate(
     for title, rows in groups.items():
         print()
         _print_scores(rows, title)
+
+
+@app.command()
+def explain(
+    text: str,
+    out: Annotated[Path, Option(help="A .png, .svg or .pdf to write.")] = Path("explain.png"),
+    model: Model = None,
+) -> None:
+    """Draw each sentence's corner tables and regions, and PT-GCN's prompt heat maps."""
+    print(aste.explain(text, out, model=aste.resolve_model(model)))
 
 
 @data_app.command()
