@@ -1,7 +1,9 @@
 """Running the miners on Ray Data."""
 
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -59,7 +61,7 @@ def mine_shards(
     shards: Sequence[Shard], model: ModelFolder, recipe: Recipe, store: Store, workers: int | None
 ) -> tuple[Recipe, int]:
     """Mine what `store` lacks. Returns the recipe with its engine, and the rows mined."""
-    with cluster():
+    with redirect_stdout(sys.stderr), cluster():  # Ray prints there when a worker dies.
         from ray.exceptions import RayError
 
         recipe = replace(recipe, engine=recipe.engine or ("cuda" if usable_gpus() else "int8"))
