@@ -122,21 +122,29 @@ def _joined(address: str) -> Iterator[None]:
             ray.shutdown()
 
 
+def _is_running() -> bool:
+    ray = sys.modules.get("ray")
+    return bool(ray and ray.is_initialized())
+
+
+def would_embed() -> bool:
+    return not _is_running() and os.environ.get("RAY_ADDRESS", "") in ("", "local")
+
+
 @contextmanager
 def cluster() -> Iterator[bool]:
     """Use the caller's Ray, or `RAY_ADDRESS`, or else embed one. Yields whether embedded."""
-    address = os.environ.get("RAY_ADDRESS") or "local"
-    running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    embedded = would_embed()
     with ExitStack() as stack:
-        if not running:
-            stack.enter_context(_embedded() if address == "local" else _joined(address))
+        if not _is_running():
+            stack.enter_context(_embedded() if embedded else _joined(os.environ["RAY_ADDRESS"]))
         import ray.data
 
         # It logs each failure with a traceback as well as raising it, even one that a job survives.
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
-        yield not running and address == "local"
+        yield embedded
 
 
 def usable_gpus() -> int:

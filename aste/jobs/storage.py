@@ -1,13 +1,12 @@
 """Checking that the nodes of a cluster share a job's folder."""
 
 import os
-import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
 from aste.errors import AsteError
-from aste.jobs.cluster import cluster
+from aste.jobs.cluster import cluster, would_embed
 
 
 def _blind_nodes(token: Path) -> list[str]:
@@ -37,8 +36,7 @@ def _blind_nodes(token: Path) -> list[str]:
 
 def check_shared(folder: Path) -> None:
     """Refuse a `folder` that some node of an existing cluster lacks. Embeds no Ray."""
-    running = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-    if not running and (os.environ.get("RAY_ADDRESS") or "local") == "local":
+    if would_embed():
         return
     token = folder / f"token-{uuid.uuid4().hex}"
     token.touch()
