@@ -52,7 +52,7 @@ def _search(given: Place, without: Place) -> tuple[str, dict[str, dict[str, Any]
             for match in [match for match in found if kind(match) == "directory"]:
                 found |= fs.find(match, detail=True)
     else:
-        raise AsteError(f"There is no file or folder {given}.")
+        raise FileNotFoundError(path)
     return folder, {
         file: found[file]
         for file in sorted(found, key=lambda file: file.split("/"))
@@ -66,14 +66,16 @@ def find_sources(inputs: Sequence[PathLike], without: Place) -> list[Source]:
     """Each review file once, in order. Hidden files and those in `without` are not searched."""
     folders: dict[bool, list[str]] = {True: [], False: []}
     files: dict[str, tuple[Place, str | None]] = {}
-    for given in map(Place.of, inputs):
+    for name in inputs:
         try:
-            folder, found = _search(given, without)
+            folder, found = _search(given := Place.of(name), without)
+        except FileNotFoundError:
+            raise AsteError(f"There is no file or folder {name}.") from None
         except OSError as error:
-            raise AsteError(f"Cannot list {given}: {error}") from None
+            raise AsteError(f"Cannot list {name}: {error}") from None
         paths = [path for path in found if is_review_file(os.path.basename(path))]
         if not paths:
-            raise AsteError(f"{given}: expected files named {', '.join(SUFFIXES)}, gzipped or not.")
+            raise AsteError(f"{name}: expected files named {', '.join(SUFFIXES)}, gzipped or not.")
         folders[given.is_local].append(folder)
         for path in paths:
             place = Place(given.fs, path)
