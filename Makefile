@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/installed
 	$(BIN)/aste mine examples/reviews.csv --out out/demo --id-column id --keep place --overwrite
@@ -11,7 +11,10 @@ demo: .venv/installed
 		columns=['review_id', 'place', 'aspect', 'opinion', 'sentiment']).to_string(index=False))"
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -m "not slow"
+
+test-slow: .venv/installed
+	$(BIN)/python -m pytest -m slow
 
 lint: .venv/installed
 	$(BIN)/ruff check .

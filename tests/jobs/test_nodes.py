@@ -53,6 +53,7 @@ def test_training_refuses_a_folder_that_workers_cannot_see(cluster, encoders):
     assert not list(cluster.private.glob("*unseen*"))
 
 
+@pytest.mark.slow
 def test_training_finishes_when_a_node_is_replaced(cluster, encoders):
     from mlflow import MlflowClient
 
@@ -80,6 +81,7 @@ def test_training_finishes_when_a_node_is_replaced(cluster, encoders):
     assert len(Extractor.load(out).extract(["the soup was great."])) == 1
 
 
+@pytest.mark.slow
 def test_mining_needs_no_shared_disk_and_outlives_a_node(cluster, extractor):
     sentences = [example.text.capitalize() for example in examples(40)]
     texts = [" ".join(sentences[start : start + 8]) for start in range(32)]

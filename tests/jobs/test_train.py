@@ -48,6 +48,7 @@ def single_process_losses(settings, epochs):
     return [sum(loss for _, loss in learner.run_epoch(e)) / len(tables) for e in range(epochs)]
 
 
+@pytest.mark.slow
 def test_two_workers_train_resume_after_a_kill_and_register_the_model(encoders):
     labelled = examples(81)
     write_labels(Path("data/train.jsonl"), labelled[:61])

@@ -17,6 +17,7 @@ from tests.jobs.mining.outputs import assert_holds, assert_is_readable, rows, wr
 from tests.jobs.nodes import UNSHARE, require_namespaces
 from tests.support import ASTE, examples, run, wait_until
 
+pytestmark = pytest.mark.slow
 KILLS = int(os.environ.get("ASTE_KILLS", 4))
 # Few distinct sentences, so that many shards cost the model little.
 TEXTS = [example.text for example in examples(100)]

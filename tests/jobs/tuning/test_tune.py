@@ -35,6 +35,7 @@ def space(encoders):
     return content
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_resumes_stops_a_bad_trial_and_registers_the_best(space, monkeypatch):
     import mlflow
     import ray
