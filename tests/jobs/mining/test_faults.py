@@ -68,7 +68,8 @@ def test_a_kill_at_any_moment_loses_and_doubles_no_row(baseline, extractor, seed
             wait_until(lambda: workers(job.children(recursive=True)), job)
             time.sleep(chance.uniform(0, baseline / 4))
         elif victim == "publishing driver":
-            wait_until((out / ".unfinished/staged").exists, job)
+            signs = out / ".unfinished/staged", out / f"reviews/part-{is_update:06}.parquet"
+            wait_until(lambda: any(map(Path.exists, signs)), job)
             time.sleep(chance.uniform(0, 0.08))
         else:
             time.sleep(chance.uniform(0, 0.85 * baseline))
