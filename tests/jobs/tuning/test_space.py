@@ -87,7 +87,7 @@ def test_values_get_their_settings_types(read):
     assert encoder.startswith("--set=encoder=")
 
 
-@pytest.mark.parametrize(("name", "preset"), [("tt", "tt"), ("quick", "fast")])
+@pytest.mark.parametrize(("name", "preset"), [("tt", "tt"), ("ptgcn", "ptgcn"), ("quick", "fast")])
 def test_a_shipped_space_is_valid_and_holds_its_presets_values(monkeypatch, name, preset):
     monkeypatch.setattr("aste.model.weights.new_network", lambda settings: None)  # It downloads.
 
