@@ -40,7 +40,10 @@ def workspace(folder: Path, out: Path) -> Iterator[Path]:
     try:
         yield folder
         for path in set(folder.iterdir()) - {folder / LOCK}:
-            shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink()
     finally:
         (folder / LOCK).unlink(missing_ok=True)  # Last: from here on, another run may be inside.
         lock.release()

@@ -50,7 +50,10 @@ class Store:
         """Prepare the file `name` of the output. Files appear in the order of their staging."""
         self.hold()
         place = self.work / "staged" / str(len(self.staged))
-        place.take(content) if isinstance(content, Path) else place.write(content)
+        if isinstance(content, Path):
+            place.take(content)
+        else:
+            place.write(content)
         self.staged.append(name)
 
     def commit(self, remove: Sequence[str]) -> None:
