@@ -20,6 +20,7 @@ from statistics import mean, stdev
 from typing import Any
 
 import aste
+from aste.formats.storage import Place
 from aste.jobs.workspace import fingerprint
 from aste.learning.splits import split_files
 from aste.settings import preset_settings
@@ -77,9 +78,7 @@ def run(cell: Cell, seed: int, data: Path, models: Path, result: Path) -> None:
         "dev": aste.evaluate(files["dev"][0], extractor),
         "test": aste.evaluate(files["test"][0], extractor, breakdown=True),
     }
-    unfinished = result.with_name(f".{result.name}")
-    unfinished.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
-    unfinished.replace(result)
+    Place.of(result).write((json.dumps(record, indent=1) + "\n").encode())
     shutil.rmtree(model)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.request import urlopen
 
 from aste.errors import AsteError
+from aste.formats.storage import Place
 from aste.learning.splits import SOURCE_FILE
 from aste.records import PathLike
 
@@ -50,11 +51,7 @@ def fetch(name: str, out: PathLike = "data", *, mirror: str | None = None) -> Pa
     for file, sha256 in benchmark.files.items():
         path = folder / file
         if not path.exists():
-            content = _download(f"{source}/{file}", sha256)
-            folder.mkdir(parents=True, exist_ok=True)
-            unfinished = path.with_name(f".{file}")
-            unfinished.write_bytes(content)
-            unfinished.replace(path)
+            Place.of(path).write(_download(f"{source}/{file}", sha256))
         elif hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
             raise AsteError(f"{path} differs from the published file. Move it away to fetch anew.")
     (folder / SOURCE_FILE).write_text(benchmark.credit + "\n", encoding="utf-8")

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from aste.formats.storage import Place
 from aste.jobs.checkpoint import METRIC, best_epoch
 
 
@@ -48,9 +49,7 @@ class Ledger:
     def save(self, trial: Trial) -> None:
         """Note the trial's state, and drop the weights of all that can no longer win."""
         self.trials[trial.number] = trial
-        partial = self.root / "partial"
-        partial.write_text(trial.model_dump_json(), encoding="utf-8")
-        partial.replace(self.root / f"{trial.number}.json")
+        Place.of(self.root / f"{trial.number}.json").write(trial.model_dump_json().encode())
         if trial.status != "running":
             failed = [each for each in self.trials.values() if each.status == "failed"]
             for loser in [*ranked(self.trials.values())[1:], *failed]:
