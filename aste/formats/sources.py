@@ -37,14 +37,14 @@ def _is_within(place: Place, folder: Place) -> bool:
 
 def _search(given: Place, without: Place) -> tuple[str, dict[str, dict[str, Any]]]:
     """The folder that an input stands in, and the facts of its files by path."""
-    fs, path = given.fs, given.path
+    fs, path, facts = given.fs, given.path, given.facts()
 
     def kind(name: str) -> str | None:  # A listing does not say what a link leads to.
         return (Place(fs, name).facts() if found[name].get("islink") else found[name]).get("type")
 
-    if given.is_file():
-        return os.path.dirname(path), {path: given.facts()}
-    if given.is_folder():
+    if facts.get("type") == "file":
+        return os.path.dirname(path), {path: facts}
+    if facts.get("type") == "directory":
         folder, found = path, fs.find(path, detail=True)
     elif wildcard := re.search(r"[*?\[]", path):
         folder, found = os.path.dirname(path[: wildcard.start()]), fs.glob(path, detail=True)
