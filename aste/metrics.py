@@ -1,7 +1,9 @@
-"""Exact-match precision, recall and F1, in percent."""
+"""Precision, recall and F1 in percent, false alarms, and the error of confidences."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypedDict
+
+import numpy as np
 
 from aste.records import Label
 
@@ -12,7 +14,16 @@ class Score(TypedDict):
     f1: float
 
 
+class FalseAlarms(TypedDict):
+    """Of the `texts` with no gold triplet, the `count` that got one; `rate` is in percent."""
+
+    texts: int
+    count: int
+    rate: float
+
+
 Scores = dict[str, Score]
+CALIBRATION_BINS = 10
 
 # What of one text's labels has to match.
 VIEWS: dict[str, Callable[[frozenset[Label]], set[Hashable]]] = {
@@ -35,10 +46,29 @@ def from_counts(correct: int, gold: int, predicted: int) -> Score:
     )
 
 
+def _overlap(one: Label, other: Label) -> bool:
+    if one.aspect and other.aspect:
+        is_same_aspect = one.aspect.overlaps(other.aspect)
+    else:
+        is_same_aspect = one.aspect == other.aspect
+    return (
+        is_same_aspect and one.sentiment == other.sentiment and one.opinion.overlaps(other.opinion)
+    )
+
+
+def _overlap_matches(wanted: frozenset[Label], found: frozenset[Label]) -> int:
+    """The most overlapping pairs that use no label twice."""
+    from scipy.optimize import linear_sum_assignment
+
+    pairs = np.array([[_overlap(one, other) for other in found] for one in wanted], ndmin=2)
+    return int(pairs[linear_sum_assignment(pairs, maximize=True)].sum())
+
+
 def score(gold: Iterable[Iterable[Label]], predicted: Iterable[Iterable[Label]]) -> Scores:
     """Micro-averaged scores, given the gold and the predicted labels of each text.
 
     Under `sentence`, a text counts as correct only if its two sets of triplets are equal.
+    Under `overlap`, both spans need only overlap the gold ones; all else is exact.
     """
     texts = list(zip(map(frozenset, gold), map(frozenset, predicted), strict=True))
     scores = {}
@@ -49,4 +79,23 @@ def score(gold: Iterable[Iterable[Label]], predicted: Iterable[Iterable[Label]])
             gold=sum(len(wanted) for wanted, _ in viewed),
             predicted=sum(len(found) for _, found in viewed),
         )
+    scores["overlap"] = from_counts(
+        correct=sum(_overlap_matches(wanted, found) for wanted, found in texts),
+        gold=sum(len(wanted) for wanted, _ in texts),
+        predicted=sum(len(found) for _, found in texts),
+    )
     return scores
+
+
+def false_alarms(
+    gold: Iterable[Sequence[Label]], predicted: Iterable[Sequence[Label]]
+) -> FalseAlarms:
+    alarms = [bool(found) for wanted, found in zip(gold, predicted, strict=True) if not wanted]
+    return FalseAlarms(texts=len(alarms), count=sum(alarms), rate=percent(sum(alarms), len(alarms)))
+
+
+def calibration_error(confidences: Sequence[float], is_right: Sequence[bool]) -> float:
+    """The mean gap between confidence and precision, over bins of equal width; from 0 to 1."""
+    bins = np.minimum(np.multiply(confidences, CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    gaps = np.bincount(bins, np.subtract(confidences, is_right))
+    return round(float(np.abs(gaps).sum()) / max(1, len(confidences)), 4)

@@ -15,6 +15,9 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 class Label(NamedTuple):
     """Where a triplet is and what it says. An implicit aspect is `None`."""
@@ -25,10 +28,11 @@ class Label(NamedTuple):
 
 
 class Example(NamedTuple):
-    """A text with every triplet that it holds."""
+    """A text with every triplet that it holds; without `marks_implicit`, every explicit one."""
 
     text: str
     labels: tuple[Label, ...]
+    marks_implicit: bool = False
 
 
 class Region(NamedTuple):
@@ -39,12 +43,19 @@ class Region(NamedTuple):
     aspect_last: int
     opinion_last: int
 
+    @property
+    def is_diagonal(self) -> bool:
+        """An opinion with an implicit aspect takes the aspect's place too."""
+        return self[::2] == self[1::2]
+
+    def shares_columns(self, other: "Region") -> bool:
+        return self.opinion_first <= other.opinion_last and other.opinion_first <= self.opinion_last
+
     def overlaps(self, other: "Region") -> bool:
         return (
             self.aspect_first <= other.aspect_last
             and other.aspect_first <= self.aspect_last
-            and self.opinion_first <= other.opinion_last
-            and other.opinion_first <= self.opinion_last
+            and self.shares_columns(other)
         )
 
 
@@ -63,6 +74,12 @@ class Triplet:
     aspect_end: int | None
     opinion_start: int
     opinion_end: int
+
+    @classmethod
+    def of(cls, text: str, label: Label, confidence: float) -> "Triplet":
+        aspect, opinion, sentiment = label
+        words = aspect and text[slice(*aspect)], text[slice(*opinion)]
+        return cls(*words, sentiment, confidence, *(aspect or (None, None)), *opinion)
 
     @property
     def label(self) -> Label:

@@ -15,7 +15,9 @@ ONLY_FOR = {
     "prompt": "ptgcn",
     "prompt_attention": "ptgcn",
     "channel_width": "ptgcn",
+    "prune_below": "pruned",
 }
+ATTENTION_SIZES = ("heads", "block_width", "window_width")
 PROMPTS = {
     "sentiments": (
         "positive _ _ , negative _ _ , neutral _ _",
@@ -35,10 +37,12 @@ class Section(BaseModel):
 class ModelSettings(Section):
     """The architecture. The defaults are T-T as published."""
 
-    architecture: Literal["tt", "ptgcn"] = "tt"
-    """Which paper's table formula and relation encoder are used."""
+    architecture: Literal["tt", "ptgcn", "pruned"] = "tt"
+    """A paper's table formula and relation encoder, or a table of the likely cells alone."""
     task: Literal["triplet", "pair"] = "triplet"
     """`pair` has a two-class head and gives no sentiment. Epochs are compared by this F1."""
+    implicit_aspects: bool = False
+    """Learn opinions that name no aspect, if the training data or a teacher marks any."""
     encoder: str = "google-bert/bert-base-uncased"
     """Hugging Face id or folder of a BERT, RoBERTa or ModernBERT encoder."""
     word_width: int = Field(default=0, ge=0)
@@ -48,7 +52,7 @@ class ModelSettings(Section):
     distance_embedding: bool = False
     """Add to each cell a learned vector for the signed distance between its two words."""
     layers: int = Field(default=2, ge=0)
-    """T-T layers, an even number or 0 for the convolution alone; or PT-GCN's graph layers."""
+    """T-T layers, an even number or 0 for the convolution alone; or graph or cell layers."""
     heads: int = Field(default=16, ge=1)
     feed_forward_width: int = Field(default=4096, ge=1)
     block_width: int = Field(default=7, ge=1)
@@ -65,6 +69,8 @@ class ModelSettings(Section):
     """PT-GCN's Eq. 3.1: a softmax over words as in the paper, or a sigmoid on each word."""
     channel_width: int = Field(default=256, ge=1)
     """The width in which each of PT-GCN's channels ends."""
+    prune_below: float = Field(default=0.05, ge=0, lt=1)
+    """A pruned table leaves out the rows and columns of words less likely than this to count."""
     top_k: float = Field(default=0.3, gt=0, le=1)
     """k. A sentence of n words keeps its max(5, floor(k * n)) best corners of each kind."""
     max_span_words: int = Field(default=21, ge=1)
@@ -93,13 +99,14 @@ class ModelSettings(Section):
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
-        for name, owner in ONLY_FOR.items():
+        unused = dict.fromkeys(ATTENTION_SIZES, "tt") if self.architecture == "pruned" else {}
+        for name, owner in (ONLY_FOR | unused).items():
             is_changed = getattr(self, name) != ModelSettings.model_fields[name].default
             if is_changed and owner != self.architecture:
-                raise ValueError(f"{name} needs architecture={owner}, as in the preset {owner}")
-        if self.architecture == "ptgcn":
-            if not self.layers:
-                raise ValueError("layers is 0, but a graph needs one; for no graph set prompt=none")
+                raise ValueError(f"{name} needs architecture={owner}")
+        if self.architecture == "ptgcn" and not self.layers:
+            raise ValueError("layers is 0, but a graph needs one; for no graph set prompt=none")
+        if self.architecture != "tt":
             return self
         if self.layers % 2:
             raise ValueError(f"layers is {self.layers}, but must be even: shifts come in pairs")
@@ -187,15 +194,39 @@ PRESETS = {
         model=ModelSettings(architecture="ptgcn", table_width=768),
         training=TrainingSettings(layers_from="random", epochs=20),
     ),
+    "accurate": Settings(
+        model=ModelSettings(
+            implicit_aspects=True,
+            encoder="FacebookAI/roberta-large",
+            word_width=256,
+            table_width=256,
+            distance_embedding=True,
+            heads=4,
+            feed_forward_width=512,
+            block_width=3,
+            max_span_words=8,
+            max_sentence_words=60,
+            suppress_overlaps=True,
+        ),
+        training=TrainingSettings(
+            layers_from="random",
+            epochs=8,
+            min_steps=600,
+            batch_size=16,
+            encoder_learning_rate=2e-5,
+            table_learning_rate=3e-4,
+            freeze_embeddings=True,
+        ),
+    ),
     "fast": Settings(
         model=ModelSettings(
+            architecture="pruned",
+            implicit_aspects=True,
             encoder="sentence-transformers/all-MiniLM-L6-v2",
-            word_width=128,
-            table_width=64,
+            word_width=256,
+            table_width=256,
             distance_embedding=True,
-            heads=2,
-            feed_forward_width=128,
-            block_width=3,
+            feed_forward_width=512,
             max_span_words=8,
             max_sentence_words=60,
             suppress_overlaps=True,

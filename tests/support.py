@@ -19,7 +19,6 @@ TINY = {
     "word_width": 16,
     "table_width": 16,
     "feed_forward_width": 32,
-    "block_width": 2,
     "dropout": 0,
     "variations": 0,
     "min_steps": 0,
@@ -30,6 +29,7 @@ TINY = {
     "table_learning_rate": 1e-2,
 }
 
+TINY_TT = {"architecture": "tt", "heads": 2, "block_width": 2}
 TINY_PTGCN = {"architecture": "ptgcn", "channel_width": 8}
 
 

@@ -41,7 +41,7 @@ def _buckets(label: Label, words: Sequence[Span]) -> list[tuple[str, str]]:
     if label.aspect is None:
         return [(group, "implicit") for group in BUCKETS]
     aspect, opinion = (
-        [i for i, word in enumerate(words) if word.start < span.end and span.start < word.end]
+        [i for i, word in enumerate(words) if word.overlaps(span)]
         for span in (label.aspect, label.opinion)
     )
     distance = max(aspect + opinion) - min(aspect + opinion)
@@ -72,7 +72,7 @@ def break_down(examples: Sequence[Example], predicted: Sequence[Sequence[Label]]
     pairs_only = any(label.sentiment is None for labels in predicted for label in labels)
     counts: Counter[tuple[str, str, str]] = Counter()
     errors: Counter[str] = Counter()
-    for (text, labels), found in zip(examples, map(set, predicted), strict=True):
+    for (text, labels, _), found in zip(examples, map(set, predicted), strict=True):
         gold = {label._replace(sentiment=None) if pairs_only else label for label in labels}
         words = given_words(text)
         for side, each in {"gold": gold, "predicted": found, "correct": gold & found}.items():

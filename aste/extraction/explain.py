@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
+from torch.nn import functional as F
 
 from aste.errors import AsteError
 from aste.extraction.extractor import Extractor, Found
@@ -23,7 +24,8 @@ MAX_SENTENCES, MAX_WORDS = 6, 128
 def _regions(window: Window, found: Sequence[Found]) -> Iterator[tuple[Region, Triplet]]:
     for sentence, triplet in found:
         aspect, opinion, _ = triplet.label
-        if sentence == window.span(0, -1) and aspect:
+        aspect = aspect or opinion
+        if sentence == window.span(0, -1):
             starts, ends = zip(*window.spans, strict=True)
             firsts = starts.index(aspect.start), starts.index(opinion.start)
             yield Region(*firsts, ends.index(aspect.end), ends.index(opinion.end)), triplet
@@ -43,12 +45,13 @@ def explanations(text: str, folder: ModelFolder) -> list[Explanation]:
             f"{MAX_SENTENCES} and {MAX_WORDS}. Explain a part of it."
         )
     network, splitter = load_network(folder), PieceSplitter(folder.tokenizer())
-    (found,) = Extractor(TorchEngine(network), splitter, settings).find([text])
+    (found,) = Extractor(TorchEngine(network), splitter, settings, folder.calibration).find([text])
 
     explained = []
     for window in windows:
         batch = Batch(*map(torch.from_numpy, pad([splitter(window.words, settings.template)])))
-        corners = network(batch).corner_logits.sigmoid().unflatten(0, (len(window.words), -1))
+        decoded = network(batch)
+        corners = F.pad(decoded.corner_logits.sigmoid(), (0, 0, 1, 0))[decoded.grid.cells[0]]
         maps = {}
         if network.graph is not None:
             scores = network.graph.attention(*network.encoder(batch), batch.is_word)[0]

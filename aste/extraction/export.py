@@ -30,7 +30,7 @@ class _Exported(nn.Module):
 
 def _trace(network: Network) -> torch.onnx.ONNXProgram:
     # Sizes that differ from each other, so that the exporter takes none of them for a constant.
-    words = network.table.max_words - 1
+    words = network.settings.max_sentence_words - 1
     example = pad([Pieces([5] * (words + 2), [-1, *range(words), -1], words)] * 3)
     any_size = {0: torch.export.Dim.DYNAMIC, 1: torch.export.Dim.DYNAMIC}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

@@ -1,21 +1,22 @@
 """Raw text in, triplets out. Every interface calls this."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-import numpy as np
 from more_itertools import constrained_batches
 
 from aste.errors import AsteError
-from aste.extraction.engine import Engine
+from aste.extraction.calibration import calibrate
+from aste.extraction.engine import Engine, Prediction, plan_batches
 from aste.extraction.locate import open_model
-from aste.records import PathLike, Region, Sentiment, Span, Triplet
+from aste.formats.folder import Calibration
+from aste.records import Label, PathLike, Region, Sentiment, Span, Triplet
 from aste.settings import ModelSettings
-from aste.text.pieces import Pieces, PieceSplitter, pad
+from aste.text.pieces import PieceSplitter, pad
 from aste.text.segment import Window, segment
 
 EngineName = Literal["int8", "fp32", "cuda"]
+Words = tuple[str, ...]
 
 # Texts whose sentences are batched together. These bound memory and change no result.
 BLOCK_TEXTS, BLOCK_CHARACTERS = 8192, 1_000_000
@@ -29,6 +30,7 @@ class Found(NamedTuple):
 
 
 class Candidate(NamedTuple):
+    probability: float
     confidence: float
     region: Region
     sentiment: Sentiment | None
@@ -40,8 +42,16 @@ class Extractor:
     >>> Extractor.load().extract(["Great soup, slow service."])
     """
 
-    def __init__(self, engine: Engine, splitter: PieceSplitter, settings: ModelSettings) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        splitter: PieceSplitter,
+        settings: ModelSettings,
+        calibration: Calibration | None = None,
+        min_confidence: float = 0.0,
+    ) -> None:
         self.engine, self.splitter, self.settings = engine, splitter, settings
+        self.calibration, self.min_confidence = calibration, min_confidence
 
     @classmethod
     def load(
@@ -50,6 +60,7 @@ class Extractor:
         *,
         engine: EngineName = "int8",
         threads: int | None = None,
+        min_confidence: float = 0.0,
     ) -> "Extractor":
         """Load a model.
 
@@ -57,7 +68,9 @@ class Extractor:
             model: A folder or a Hugging Face id; by default the bundled model.
             engine: `int8` is ONNX Runtime on the CPU; `fp32` and `cuda` are PyTorch.
             threads: For `int8`; by default one for each CPU that the process may use.
+            min_confidence: Triplets with a lower `confidence` are left out.
         """
+        check_min_confidence(min_confidence)
         folder = open_model(model)
         runner: Engine
         if engine == "int8":
@@ -70,7 +83,8 @@ class Extractor:
             runner = TorchEngine.load(folder, "cuda" if engine == "cuda" else "cpu")
         else:
             raise AsteError(f"There is no engine {engine!r}. Choose from: int8, fp32, cuda.")
-        return cls(runner, PieceSplitter(folder.tokenizer()), folder.settings.model)
+        splitter = PieceSplitter(folder.tokenizer())
+        return cls(runner, splitter, folder.settings.model, folder.calibration, min_confidence)
 
     def extract(self, texts: Iterable[str | float | None]) -> list[list[Triplet]]:
         """One list of triplets for each text, in reading order. `None` and numbers have none."""
@@ -83,55 +97,77 @@ class Extractor:
         strings = map(_as_text, texts)
         for block in constrained_batches(strings, BLOCK_CHARACTERS, BLOCK_TEXTS, strict=False):
             windows = [segment(text, self.settings.max_sentence_words) for text in block]
-            candidates = self._predict(window.words for each in windows for window in each)
+            candidates = self._candidates(window.words for each in windows for window in each)
             for text, each in zip(block, windows, strict=True):
                 yield self._select(text, each, candidates)
 
-    def _predict(
-        self, sentences: Iterable[tuple[str, ...]]
-    ) -> dict[tuple[str, ...], list[Candidate]]:
-        """Run each distinct sentence once, beside others with exactly as many pieces."""
-        candidates: dict[tuple[str, ...], list[Candidate]] = {words: [] for words in sentences}
-        by_length: dict[int, list[tuple[Pieces, list[Candidate]]]] = defaultdict(list)
-        for words, found in candidates.items():
-            pieces = self.splitter(words, self.settings.template)
-            by_length[len(pieces.ids)].append((pieces, found))
-        batches = []
-        for length, group in sorted(by_length.items(), reverse=True):
-            size = max(1, self.engine.batch_pieces // length)
-            batches += [group[start : start + size] for start in range(0, len(group), size)]
+    def predict(self, sentences: Iterable[Words]) -> Iterator[tuple[list[Words], Prediction]]:
+        """Run each distinct sentence once. Yields each batch's sentences and its prediction."""
+        distinct = list(dict.fromkeys(sentences))
+        pieces = [self.splitter(words, self.settings.template) for words in distinct]
+        batches = list(plan_batches([len(each.ids) for each in pieces], self.engine))
+        predictions = self.engine.run(pad([pieces[i] for i in batch]) for batch in batches)
+        for batch, prediction in zip(batches, predictions, strict=True):
+            yield [distinct[i] for i in batch], prediction
 
+    def _candidates(self, sentences: Iterable[Words]) -> dict[Words, list[Candidate]]:
+        """The triplets of each sentence that has any."""
+        candidates: dict[Words, list[Candidate]] = {}
         sentiments = self.settings.classes
-        predictions = self.engine.run(pad([pieces for pieces, _ in batch]) for batch in batches)
-        for batch, (regions, probabilities) in zip(batches, predictions, strict=True):
+        for batch, (regions, probabilities) in self.predict(sentences):
             classes = probabilities.argmax(1)
-            for index in np.flatnonzero(classes < len(sentiments)):
-                row, *corners = regions[index].tolist()
-                confidence = round(float(probabilities[index, classes[index]]), 4)
-                candidate = Candidate(confidence, Region(*corners), sentiments[classes[index]])
-                batch[row][1].append(candidate)
-        return candidates
+            is_valid = classes < len(sentiments)
+            best = probabilities[is_valid].max(1, initial=0)
+            columns = regions[is_valid], classes[is_valid], best, calibrate(best, self.calibration)
+            for (row, *corners), index, probability, confidence in zip(
+                *(column.tolist() for column in columns), strict=True
+            ):
+                scores = round(probability, 4), round(confidence, 4)
+                candidate = Candidate(*scores, Region(*corners), sentiments[index])
+                candidates.setdefault(batch[row], []).append(candidate)
+        return {words: self._without_rivals(each) for words, each in candidates.items()}
+
+    def _is_implicit(self, region: Region) -> bool:
+        return self.settings.implicit_aspects and region.is_diagonal
+
+    def _without_rivals(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Of overlapping triplets the likelier wins, and a named aspect beats an implicit one."""
+        kept: list[Candidate] = []
+        ranked = sorted(
+            candidates, key=lambda c: (not self._is_implicit(c.region), c), reverse=True
+        )
+        for candidate in ranked:
+            region, earlier = candidate.region, (each.region for each in kept)
+            if self._is_implicit(region):
+                is_beaten = any(map(region.shares_columns, earlier))
+            else:
+                is_beaten = self.settings.suppress_overlaps and any(map(region.overlaps, earlier))
+            if not is_beaten:
+                kept.append(candidate)
+        return kept
 
     def _select(
-        self,
-        text: str,
-        windows: Sequence[Window],
-        candidates: dict[tuple[str, ...], list[Candidate]],
+        self, text: str, windows: Sequence[Window], candidates: dict[Words, list[Candidate]]
     ) -> list[Found]:
         found = []
         for window in windows:
-            kept: list[Region] = []
-            for confidence, region, sentiment in sorted(candidates[window.words], reverse=True):
-                if self.settings.suppress_overlaps and any(map(region.overlaps, kept)):
-                    continue
-                kept.append(region)
-                if window.owns(region):
-                    aspect = window.span(region.aspect_first, region.aspect_last)
+            for _, confidence, region, sentiment in candidates.get(window.words, ()):
+                if confidence >= self.min_confidence and window.owns(region):
                     opinion = window.span(region.opinion_first, region.opinion_last)
-                    words = text[slice(*aspect)], text[slice(*opinion)]
-                    triplet = Triplet(*words, sentiment, confidence, *aspect, *opinion)
-                    found.append(Found(window.span(0, -1), triplet))
-        return sorted(found, key=lambda each: each.triplet.label)
+                    aspect = window.span(region.aspect_first, region.aspect_last)
+                    label = Label(None if self._is_implicit(region) else aspect, opinion, sentiment)
+                    found.append(Found(window.span(0, -1), Triplet.of(text, label, confidence)))
+        return sorted(found, key=_reading_order)
+
+
+def _reading_order(found: Found) -> tuple[Span, Span, str]:
+    aspect, opinion, sentiment = found.triplet.label
+    return aspect or opinion, opinion, sentiment or ""
+
+
+def check_min_confidence(value: float) -> None:
+    if not 0 <= value <= 1:
+        raise AsteError(f"The minimum confidence is {value}, but must lie between 0 and 1.")
 
 
 def _as_text(value: object) -> str:

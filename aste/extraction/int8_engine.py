@@ -16,11 +16,14 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import.
 
 import onnxruntime
 
+BATCH_PIECES = 192
+"""Larger batches fall out of a core's cache."""
+
 
 class Int8Engine:
     """Each batch runs on one thread, so a result is the same to the bit for any thread count."""
 
-    batch_pieces = 192  # Larger batches fall out of a core's cache.
+    pads = False
 
     def __init__(self, folder: ModelFolder, threads: int | None = None) -> None:
         self.threads: int = cpu_count() if threads is None else threads
@@ -41,6 +44,9 @@ class Int8Engine:
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise damaged(folder.path / GRAPH) from error
+
+    def batch_size(self, pieces: int) -> int:
+        return BATCH_PIECES // pieces
 
     def _predict(self, batch: Batch[np.ndarray]) -> Prediction:
         regions, probabilities = self.session.run(None, batch._asdict())

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -27,6 +27,13 @@ LANGUAGES = "languages.json"
 MODEL_FILES = (CONFIG, WEIGHTS, TOKENIZER, GRAPH)
 
 
+class Calibration(NamedTuple):
+    """A line that maps the logit of the classifier's probability to that of `confidence`."""
+
+    slope: float
+    intercept: float
+
+
 @dataclass(frozen=True)
 class ModelFolder:
     """A model on disk.
@@ -38,6 +45,7 @@ class ModelFolder:
     path: Path
     settings: Settings
     encoder_config: dict[str, Any]
+    calibration: Calibration | None = None
 
     @classmethod
     def open(cls, path: Path) -> "ModelFolder":
@@ -50,22 +58,27 @@ class ModelFolder:
                     f"{path} has model format {config['format_version']}, and this release reads "
                     f"format {FORMAT_VERSION}. Upgrade aste."
                 )
-            return cls(path, Settings.model_validate(config["settings"]), config["encoder"])
+            line = TypeAdapter(Calibration | None).validate_python(config.get("calibration"))
+            return cls(path, Settings.model_validate(config["settings"]), config["encoder"], line)
         except (ValueError, KeyError, TypeError):
             raise damaged(path / CONFIG) from None
 
     def write(self, weights: Mapping[str, np.ndarray], tokenizer: Tokenizer) -> None:
         """Write the configuration, the weights and the tokenizer."""
+        stored = compact(weights) if self.settings.training.compact else dict(weights)
+        self.path.mkdir(parents=True, exist_ok=True)
+        self.write_config()
+        (self.path / WEIGHTS).write_bytes(save(stored))
+        tokenizer.save(str(self.path / TOKENIZER), pretty=False)
+
+    def write_config(self) -> None:
         config = {
             "format_version": FORMAT_VERSION,
             "settings": self.settings.model_dump(),
+            "calibration": self.calibration and self.calibration._asdict(),
             "encoder": self.encoder_config,
         }
-        stored = compact(weights) if self.settings.training.compact else dict(weights)
-        self.path.mkdir(parents=True, exist_ok=True)
         (self.path / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
-        (self.path / WEIGHTS).write_bytes(save(stored))
-        tokenizer.save(str(self.path / TOKENIZER), pretty=False)
 
     def weights(self) -> dict[str, np.ndarray]:
         """The network's parameters in float32, however they are stored."""

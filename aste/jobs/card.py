@@ -8,7 +8,7 @@ from aste.metrics import Scores
 from aste.settings import Settings
 
 LIBRARIES = ("aste", "torch", "transformers", "spacy", "onnxruntime", "ray")
-PAPERS = {"tt": "T-T", "ptgcn": "PT-GCN"}
+PAPERS = {"tt": "T-T", "ptgcn": "PT-GCN", "pruned": "Pruned table"}
 TASKS = {
     "triplet": ("aspect sentiment triplet", "(aspect, opinion, sentiment) triplets"),
     "pair": ("aspect-opinion pair", "(aspect, opinion) pairs, with no sentiment,"),
@@ -30,6 +30,7 @@ def scores_table(scores: Mapping[str, Scores]) -> str:
         "Pair F1",
         "Aspect-sentiment F1",
         "Sentence F1",
+        "Overlap F1",
     )
     rows = (
         (name, *each["triplet"].values(), *(view["f1"] for view in list(each.values())[1:]))

@@ -15,10 +15,11 @@ from aste.errors import AsteError
 from aste.formats.folder import ModelFolder
 from aste.formats.labels import from_json, to_json
 from aste.jobs.workspace import fingerprint
-from aste.learning.tables import Table, build_tables
+from aste.learning.splits import Splits
+from aste.learning.tables import Table, build_tables, held_out_identities
 from aste.learning.variations import variations
 from aste.records import Example
-from aste.settings import Settings
+from aste.settings import ModelSettings, Settings
 from aste.text.pieces import PieceSplitter
 
 BLOCK_EXAMPLES = 10_000
@@ -29,33 +30,40 @@ def tables_key(settings: Settings) -> str:
     model, training = settings.model, settings.training
     generated = (training.variations, training.seed) if training.variations else None
     limits = model.max_span_words, model.max_sentence_words
-    return fingerprint(model.encoder, model.task, model.template, limits, generated)
+    return fingerprint(
+        model.encoder, model.task, model.template, model.implicit_aspects, limits, generated
+    )
 
 
-def _build(folder: ModelFolder, batch: Any) -> pa.Table:
+def _build(folder: ModelFolder, held_out: set[str], batch: Any) -> pa.Table:
     splitter = PieceSplitter(folder.tokenizer())
+    examples = (
+        from_json(line)._replace(marks_implicit=bool(marks))
+        for line, marks in zip(batch["line"], batch["marks_implicit"], strict=True)
+    )
     return pa.Table.from_pylist(
         [
             {"example": number, "window": window, **table._asdict()}
-            for number, line in zip(batch["number"], batch["line"], strict=True)
+            for number, example in zip(batch["number"], examples, strict=True)
             for window, table in enumerate(
-                build_tables(from_json(line), splitter, folder.settings.model)
+                build_tables(example, splitter, folder.settings.model, held_out)
             )
         ]
     )
 
 
-def _check_labels(train: Sequence[Example], tables: Path) -> None:
+def _check_labels(train: Sequence[Example], settings: ModelSettings, tables: Path) -> None:
     originals = pq.read_table(tables, columns=["labels"], filters=[("example", "<", len(train))])
     usable = originals["labels"].to_numpy().sum()
     if lost := sum(len(example.labels) for example in train) - usable:
-        cause = "no explicit aspect, a span past max_span_words, or spans in different sentences"
+        cause = "a span past max_span_words, spans in two sentences, or a dev or test sentence"
+        cause = cause if settings.implicit_aspects else f"no explicit aspect, {cause}"
         if not usable:
             raise AsteError(f"No label can be learnt: each has {cause}.")
         print(f"Training leaves out {lost} labels that have {cause}.", file=sys.stderr)
 
 
-def prepare(train: Sequence[Example], start: ModelFolder, job: Path) -> Path:
+def prepare(splits: Splits, start: ModelFolder, job: Path) -> Path:
     """A Parquet folder in `job`, with a row for each window of each text and its variations.
 
     One that `job` has from earlier is used again.
@@ -65,15 +73,19 @@ def prepare(train: Sequence[Example], start: ModelFolder, job: Path) -> Path:
     tables = job / f"tables-{tables_key(start.settings)}"
     if tables.exists():
         return tables
-    training = start.settings.training
+    train, training = splits.train, start.settings.training
     examples = [*train, *variations(train, round(training.variations * len(train)), training.seed)]
     lines = pa.table({"number": range(len(examples)), "line": list(map(to_json, examples))})
+    lines = lines.append_column("marks_implicit", [[each.marks_implicit for each in examples]])
+    held_out = held_out_identities(splits.held_out, start.settings.model.max_sentence_words)
     blocks = math.ceil(len(examples) / BLOCK_EXAMPLES)
     dataset = ray.data.from_arrow(lines, override_num_blocks=blocks)
     unfinished = job / "unfinished-tables"
     shutil.rmtree(unfinished, ignore_errors=True)
-    dataset.map_batches(partial(_build, start), batch_size=None).write_parquet(str(unfinished))
-    _check_labels(train, unfinished)
+    dataset.map_batches(partial(_build, start, held_out), batch_size=None).write_parquet(
+        str(unfinished)
+    )
+    _check_labels(train, start.settings.model, unfinished)
     return unfinished.rename(tables)
 
 

@@ -4,12 +4,13 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from aste.errors import AsteError
-from aste.extraction.evaluate import score_examples
+from aste.extraction.calibration import fit_calibration
+from aste.extraction.evaluate import Answers
 from aste.extraction.extractor import EngineName, Extractor
 from aste.extraction.locate import open_model
 from aste.formats.folder import CARD, GRAPH, LANGUAGES, MODEL_FILES, ModelFolder
@@ -65,6 +66,12 @@ def choose_settings(
     return settings
 
 
+def for_data(settings: Settings, base: ModelFolder | None, marks_implicit: bool) -> Settings:
+    """The settings without `implicit_aspects`, if neither the labels nor `base` have any."""
+    can_learn = marks_implicit or (base is not None and base.settings.model.implicit_aspects)
+    return settings if can_learn else settings.override({"implicit_aspects": False})
+
+
 def _origin(settings: Settings, base: ModelFolder | None) -> str:
     return f"the model `{base.fingerprint()}`" if base else f"`{settings.model.encoder}`"
 
@@ -116,10 +123,12 @@ def finish(
         print("Generating the int8 engine.", file=sys.stderr)
         export_graph(folder)
     engines: tuple[EngineName, ...] = "fp32", "int8"
-    scores = {
-        str(engine): score_examples(splits.dev, Extractor.load(folder.path, engine=engine))
+    answers = {
+        str(engine): Answers.of(splits.dev, Extractor.load(folder.path, engine=engine))
         for engine in engines
     }
+    replace(folder, calibration=fit_calibration(*answers["int8"].outcomes())).write_config()
+    scores = {engine: each.scores() for engine, each in answers.items()}
     epoch = int(best_epoch(state["history"])["epoch"])
     card = model_card(start.settings, splits, _origin(start.settings, base), epoch, scores)
     (folder.path / CARD).write_text(card, encoding="utf-8")

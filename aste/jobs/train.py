@@ -27,7 +27,7 @@ def _learn(job: Path, start: ModelFolder, splits: Splits, workers: int | None, l
         from aste.jobs.trainer import fit, hire
 
         crew = hire(workers, embedded)
-        tables = prepare(splits.train, start, job)
+        tables = prepare(splits, start, job)
         with following(log) as progress:
             return fit(start, tables, splits.dev, job, crew, progress=progress.put)[0]
 
@@ -59,6 +59,7 @@ def train(
     base = stages.open_base(model)
     chosen = stages.choose_settings(preset, base, settings or {})
     splits = stages.read_splits(data)
+    chosen = stages.for_data(chosen, base, splits.marks_implicit)
     _check_is_free(out, overwrite)
     parameters = stages.run_parameters(chosen, splits, base)
 

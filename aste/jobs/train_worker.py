@@ -10,7 +10,7 @@ import ray.train
 import ray.train.torch
 import torch
 
-from aste.extraction.evaluate import score_examples
+from aste.extraction.evaluate import Answers
 from aste.extraction.extractor import Extractor
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.folder import ModelFolder
@@ -88,7 +88,7 @@ def train_worker(
         if learner.rank > 0:
             ray.train.report({})  # A barrier: every rank must call it.
         else:
-            for name, scores in score_examples(dev, extractor).items():
+            for name, scores in Answers.of(dev, extractor).scores().items():
                 metrics[f"dev_{name}_f1"] = scores["f1"]
             metrics[METRIC] = metrics[f"dev_{settings.model.task}_f1"]
             progress(Update(learner.step, learner.steps, metrics))

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from aste.learning.tables import Table
-from aste.model.decoder import Gold
+from aste.model.loss import Gold
+from aste.records import SENTIMENTS
 from aste.text.pieces import Batch, pad
 
 # Lengths are blurred by up to this factor, so that batches differ from epoch to epoch.
@@ -24,15 +25,14 @@ def plan_epoch(lengths: Sequence[int], batch_size: int, seed: int, epoch: int) -
 
 
 def collate(tables: Sequence[Table], device: torch.device) -> tuple[Batch[Tensor], Gold]:
-    triplets = np.concatenate(
-        [
-            np.insert(table.triplets.reshape(-1, 5), 0, row, axis=1)
-            for row, table in enumerate(tables)
-        ]
+    regions = np.concatenate([table.regions for table in tables]).reshape(-1, 4)
+    rows = np.repeat(np.arange(len(tables)), [len(table.regions) // 4 for table in tables])
+    gold = (
+        np.column_stack([rows, regions]),
+        np.concatenate([table.shares for table in tables]).reshape(-1, len(SENTIMENTS)),
+        np.array([table.knows_diagonal for table in tables]),
     )
-    corners = np.concatenate([table.corners for table in tables]).reshape(-1, 2)
     inputs = pad([table.pieces for table in tables])
-    gold = corners, triplets[:, :5], triplets[:, 5]
     return (
         Batch(*(torch.from_numpy(array).to(device) for array in inputs)),
         Gold(*(torch.from_numpy(array).to(device) for array in gold)),

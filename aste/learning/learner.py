@@ -13,21 +13,15 @@ from transformers import get_linear_schedule_with_warmup
 
 from aste.learning.batches import collate, plan_epoch
 from aste.learning.tables import Table
-from aste.model.decoder import boundary_loss
+from aste.model.hardware import has_fast_bf16
 from aste.model.int8 import RoundedLinear, replace_large_layers
+from aste.model.loss import boundary_loss
 from aste.model.network import Network
 from aste.settings import TrainingSettings
 
 MAX_GRADIENT_NORM = 1.0
 # Cells times their width. A batch with more is learnt in parts, which bounds its memory.
-CPU_TABLE_VALUES, GPU_TABLE_VALUES = 2**20, 2**24
-
-
-def has_fast_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+CPU_TABLE_VALUES, GPU_TABLE_VALUES = 2**20, 2**25
 
 
 def _optimizer(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
@@ -57,8 +51,7 @@ class Learner:
         self.bf16 = settings.precision == "bf16" or (
             settings.precision == "auto" and has_fast_bf16(self.device)
         )
-        values = GPU_TABLE_VALUES if self.device.type == "cuda" else CPU_TABLE_VALUES
-        self.cells_at_once = values // network.table_width
+        self.values_at_once = GPU_TABLE_VALUES if self.device.type == "cuda" else CPU_TABLE_VALUES
         if settings.compact:
             replace_large_layers(network, RoundedLinear)
         embeddings = network.encoder.transformer.get_input_embeddings()
@@ -98,11 +91,10 @@ class Learner:
             yield len(share), loss if len(share) else 0.0
 
     def _learn(self, tables: Sequence[Table], weight: float) -> float:
-        parts = list(
-            constrained_batches(
-                tables, self.cells_at_once, get_len=lambda t: t.word_count**2, strict=False
-            )
-        )
+        def values(table: Table) -> int:
+            return self.network.table_values(table.word_count)
+
+        parts = list(constrained_batches(tables, self.values_at_once, get_len=values, strict=False))
         total = torch.zeros((), device=self.device)
         for index, part in enumerate(parts, 1):
             # Workers exchange gradients once a step, however many parts each has.
@@ -110,7 +102,7 @@ class Learner:
             with self.replica.no_sync() if hold_back else nullcontext():
                 batch, gold = collate(part, self.device)
                 with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-                    decoded = self.replica(batch, gold.corners)
+                    decoded = self.replica(batch, gold)
                 loss = boundary_loss(decoded, gold, self.settings.alpha)
                 torch.autograd.backward(loss * weight)
             total += loss.detach()

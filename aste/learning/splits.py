@@ -20,17 +20,26 @@ DEV_SHARE = 10
 
 @dataclass(frozen=True)
 class Splits:
-    """`leaks` counts the training texts that were dropped for standing in a dev or test file."""
+    """`leaks` counts the training texts that were dropped for standing in a dev or test file.
+
+    `held_out` is every dev and test text. None of their sentences may be learnt from.
+    """
 
     train: list[Example]
     dev: list[Example]
     leaks: int
     credits: dict[str, str]
+    held_out: list[str]
+
+    @property
+    def marks_implicit(self) -> bool:
+        return any(example.marks_implicit for example in self.train)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()
         for split in (self.train, self.dev):
             digest.update("\n".join([*map(to_json, split), "\n"]).encode())
+        digest.update(repr(self.held_out).encode())
         return digest.hexdigest()[:16]
 
 
@@ -92,4 +101,4 @@ def pool(folders: Sequence[Path]) -> Splits:
                 "these that has it."
             )
     leaks = sum(identity(example.text) in held_out for example in read["train"])
-    return Splits(train, dev, leaks, credits)
+    return Splits(train, dev, leaks, credits, [example.text for example in dev + read["test"]])

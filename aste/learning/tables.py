@@ -1,9 +1,12 @@
 """Labelled text to boundary tables, split exactly as extraction splits it."""
 
+from collections import defaultdict
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from aste.learning.splits import identity
 from aste.records import SENTIMENTS, Example, Region, Span
 from aste.settings import ModelSettings
 from aste.text.pieces import Pieces, PieceSplitter
@@ -14,57 +17,81 @@ class Table(NamedTuple):
     """One window, ready to learn from. The arrays are flat, so that Arrow can hold them.
 
     Attributes:
-        corners: Bool `[aspect_word * opinion_word * 2]`, the top-left and bottom-right tables.
-        triplets: Long `[triplets * 5]`, the fields of `Region` and then the sentiment's index.
+        regions: `[triplets * 4]`, the fields of `Region`.
+        shares, knows_diagonal: As in `Gold`.
         labels: How many of the text's labels this window answers for.
     """
 
     piece_ids: np.ndarray
     word_of_piece: np.ndarray
     word_count: int
-    corners: np.ndarray
-    triplets: np.ndarray
+    regions: np.ndarray
+    shares: np.ndarray
+    knows_diagonal: bool
     labels: int
 
     @property
     def pieces(self) -> Pieces:
         return Pieces(self.piece_ids.tolist(), self.word_of_piece.tolist(), self.word_count)
 
+    @classmethod
+    def of(
+        cls, pieces: Pieces, shares: Mapping[Region, np.ndarray], knows_diagonal: bool, labels: int
+    ) -> "Table":
+        return cls(
+            np.array(pieces.ids, np.int32),
+            np.array(pieces.word_of_piece, np.int8),
+            pieces.word_count,
+            np.array(list(shares), np.int8).ravel(),
+            np.array(list(shares.values()), np.float32).ravel(),
+            knows_diagonal,
+            labels,
+        )
+
+
+def unseen_windows(text: str, max_words: int, held_out: Container[str]) -> Sequence[Window]:
+    """A text's windows, less those whose `identity` is held out."""
+    windows = [] if identity(text) in held_out else segment(text, max_words)
+    return [window for window in windows if identity("".join(window.words)) not in held_out]
+
+
+def held_out_identities(texts: Sequence[str], max_words: int) -> set[str]:
+    """The `identity` of each text and of each of its windows."""
+    windows = ("".join(window.words) for text in texts for window in segment(text, max_words))
+    return set(map(identity, [*texts, *windows]))
+
 
 def _words_under(span: Span | None, window: Window, max_words: int) -> tuple[int, int] | None:
     """The first and last word that a span touches, if it lies in the window and is not too long."""
     if span is None or span.start < window.spans[0].start or span.end > window.spans[-1].end:
         return None
-    hit = [
-        i for i, word in enumerate(window.spans) if word.start < span.end and span.start < word.end
-    ]
+    hit = [index for index, word in enumerate(window.spans) if word.overlaps(span)]
     return (hit[0], hit[-1]) if 0 < len(hit) <= max_words else None
 
 
-def build_tables(example: Example, splitter: PieceSplitter, settings: ModelSettings) -> list[Table]:
-    """One table a window. A label with no rectangle, such as an implicit one, is left out."""
+def build_tables(
+    example: Example,
+    splitter: PieceSplitter,
+    settings: ModelSettings,
+    held_out: Container[str] = (),
+) -> list[Table]:
+    """One table a window. A label with no rectangle is left out."""
     tables = []
-    for window in segment(example.text, settings.max_sentence_words):
-        count = len(window.words)
-        corners = np.zeros((count, count, 2), bool)
-        triplets, owned = [], 0
+    for window in unseen_windows(example.text, settings.max_sentence_words, held_out):
+        votes: dict[Region, np.ndarray] = defaultdict(lambda: np.zeros(len(SENTIMENTS)))
+        owned = 0
         for label in example.labels:
-            aspect = _words_under(label.aspect, window, settings.max_span_words)
+            is_implicit = settings.implicit_aspects and label.aspect is None
             opinion = _words_under(label.opinion, window, settings.max_span_words)
+            aspect = _words_under(label.aspect, window, settings.max_span_words)
+            aspect = opinion if is_implicit else aspect
             if aspect and opinion and label.sentiment:
-                corners[aspect, opinion, (0, 1)] = True
                 region = Region(aspect[0], opinion[0], aspect[1], opinion[1])
-                triplets += [*region, SENTIMENTS.index(label.sentiment)]
+                votes[region][SENTIMENTS.index(label.sentiment)] = 1
                 owned += window.owns(region)
-        ids, word_of_piece, _ = splitter(window.words, settings.template)
+        shares = {region: each / each.sum() for region, each in votes.items()}
+        knows_diagonal = example.marks_implicit or not settings.implicit_aspects
         tables.append(
-            Table(
-                np.array(ids, np.int32),
-                np.array(word_of_piece, np.int8),
-                count,
-                corners.ravel(),
-                np.array(triplets, np.int64),
-                owned,
-            )
+            Table.of(splitter(window.words, settings.template), shares, knows_diagonal, owned)
         )
     return tables

@@ -18,7 +18,7 @@ def _spans(example: Example) -> set[Span]:
 
 def _replace(example: Example, old: Span, new: str) -> Example:
     """Rewrite one stretch and move the labels to fit, unless that would cut into a label."""
-    if any(s != old and s.start < old.end and old.start < s.end for s in _spans(example)):
+    if any(s != old and s.overlaps(old) for s in _spans(example)):
         return example
     growth = len(new) - (old.end - old.start)
 
@@ -27,7 +27,8 @@ def _replace(example: Example, old: Span, new: str) -> Example:
         return Span(span.start + growth * after, span.end + growth * (after or span == old))
 
     labels = tuple(Label(a and move(a), move(o), sentiment) for a, o, sentiment in example.labels)
-    return Example(example.text[: old.start] + new + example.text[old.end :], labels)
+    text = example.text[: old.start] + new + example.text[old.end :]
+    return example._replace(text=text, labels=labels)
 
 
 def _aspects(example: Example) -> list[Span]:
@@ -79,7 +80,7 @@ def _drop(example: Example, pattern: str) -> Example:
 def _join(first: Example, joint: str, second: Example) -> Example:
     first = _drop(first, r"[ .!?]{1,9}$")
     second = _replace(second, Span(0, 0), first.text + joint)
-    return Example(second.text, first.labels + second.labels)
+    return second._replace(labels=first.labels + second.labels)
 
 
 def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[Example]:
@@ -92,7 +93,8 @@ def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[E
         example = order[index % len(order)]
         while chance.random() < 0.4:
             other = chance.choice(examples)
-            if len(example.text) + len(other.text) <= MAX_JOINED_CHARACTERS:
+            fits = len(example.text) + len(other.text) <= MAX_JOINED_CHARACTERS
+            if fits and example.marks_implicit == other.marks_implicit:
                 example = _join(example, chance.choice(JOINTS), other)
         if chance.random() < 0.5:
             example = _slash_lists(example)

@@ -8,12 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from aste.model.grid import Grid, take
-from aste.records import SENTIMENTS
 from aste.settings import ModelSettings
 
-INVALID = len(SENTIMENTS)
-"""The class of a region that is no triplet; the others index `SENTIMENTS`."""
 MIN_CORNERS = 5
+GOLD_LEAD = 1000.0
+"""More than any corner's logit."""
 
 
 class Decoded(NamedTuple):
@@ -23,25 +22,14 @@ class Decoded(NamedTuple):
         corner_logits: Float `[cells, 2]`, for being a top-left and a bottom-right corner.
         regions: Long `[regions, 5]`, each candidate's sentence and then the fields of `Region`.
         region_logits: Float `[regions, classes + 1]`; the last is for being no triplet.
+        word_logits: From a pruned table, those of its `WordPicker`.
     """
 
+    grid: Grid
     corner_logits: Tensor
     regions: Tensor
     region_logits: Tensor
-
-
-class Gold(NamedTuple):
-    """A batch's labels.
-
-    Attributes:
-        corners: Bool `[cells, 2]`, True on top-left and on bottom-right corners.
-        regions: Long `[triplets, 5]`, as in `Decoded`.
-        classes: Long `[triplets]`.
-    """
-
-    corners: Tensor
-    regions: Tensor
-    classes: Tensor
+    word_logits: Tensor | None = None
 
 
 def propose_regions(corner_scores: Tensor, grid: Grid, top_k: float, max_span: int) -> Tensor:
@@ -54,16 +42,16 @@ def propose_regions(corner_scores: Tensor, grid: Grid, top_k: float, max_span: i
         Long `[regions, 5]`, as in `Decoded`.
     """
     k = Fraction(top_k).limit_denominator(1000)  # In floats, 0.29 * 100 rounds down to 28.
-    device, sizes = corner_scores.device, (grid.lengths * grid.lengths)[:, None]
-    place = torch.arange(grid.words * grid.words + MIN_CORNERS, device=device)
-    is_cell = place < sizes
-    scores = take(corner_scores.T, (grid.offsets[:, None] + place) * is_cell, 1)
+    # Both are padded: a batch may have no cell, and a table fewer places than are asked for.
+    scores = F.pad(corner_scores.T, (1, 0), value=-torch.inf)
+    cells = F.pad(grid.cells.flatten(1), (0, MIN_CORNERS))
     most = torch.sym_max(MIN_CORNERS, grid.words * k.numerator // k.denominator)
-    best = torch.where(is_cell, scores, -torch.inf).topk(most, dim=2).indices
+    values, best = take(scores, cells, 1).topk(most, dim=2)
 
     allowed = (grid.lengths * k.numerator // k.denominator).clamp(min=MIN_CORNERS)[:, None]
-    is_kept = torch.arange(most, device=device) < torch.minimum(allowed, sizes)
-    rows, columns = best // grid.lengths[:, None], best % grid.lengths[:, None]
+    is_kept = (torch.arange(most, device=best.device) < allowed) & (values[0] > -torch.inf)
+    rows = best // grid.words
+    columns = best - rows * grid.words  # The exporter has no remainder by a size.
     # `[batch, top_left, bottom_right]`
     height = rows[1, :, None, :] - rows[0, :, :, None]
     width = columns[1, :, None, :] - columns[0, :, :, None]
@@ -81,15 +69,16 @@ def describe_regions(table: Tensor, grid: Grid, regions: Tensor, max_span: int) 
     steps = torch.arange(max_span, device=table.device)
     # Each row of a region is pooled, and then the rows. A run that is shorter than `max_span`
     # repeats its end, which leaves the maximum as it is.
-    cells, _ = grid.locate(sentence, top, torch.minimum(left + steps, right))
     torch._check(regions.shape[0] < 2**31)  # Or the exporter's bound on the rows overflows int64.
     region, step = (top + steps <= bottom).nonzero().unbind(1)
-    down = step[:, None] * take(take(grid.lengths, sentence), region)
-    rows = take(table, take(cells, region) + down).amax(1)
+    first_row = (sentence * grid.words + top) * grid.words + torch.minimum(left + steps, right)
+    cells = take(grid.cells.flatten(), take(first_row, region) + step[:, None] * grid.words)
+    corners, _ = grid.locate(sentence, regions[:, 1::2], regions[:, 2::2])
+    # The top-left corner stands in for a cell that was pruned.
+    rows = take(table, torch.where(cells > 0, cells - 1, take(corners[:, :1], region))).amax(1)
     heights = bottom - top + 1
     pooled = take(rows, heights.cumsum(0) - heights + torch.minimum(steps, heights - 1)).amax(1)
-    last, _ = grid.locate(sentence, bottom, right)
-    return torch.cat([take(table, cells[:, 0]), take(table, last[:, 0]), pooled], 1)
+    return torch.cat([take(table, corners).flatten(1), pooled], 1)
 
 
 class BoundaryDecoder(nn.Module):
@@ -106,25 +95,7 @@ class BoundaryDecoder(nn.Module):
         corner_logits = self.corners(table).float()
         ranking = corner_logits.detach()
         if gold_corners is not None:
-            ranking = ranking.masked_fill(gold_corners, torch.inf)
+            ranking = ranking + GOLD_LEAD * gold_corners
         regions = propose_regions(ranking, grid, self.top_k, self.max_span)
         features = describe_regions(table, grid, regions, self.max_span)
-        return Decoded(corner_logits, regions, self.classifier(features).float())
-
-
-def region_classes(regions: Tensor, gold: Gold) -> Tensor:
-    """The class of each candidate: its gold sentiment, or `INVALID`."""
-    matches = (regions[:, None, :] == gold.regions[None, :, :]).all(2)
-    return F.pad(torch.where(matches, gold.classes, INVALID), (0, 1), value=INVALID).amin(1)
-
-
-def boundary_loss(decoded: Decoded, gold: Gold, alpha: float) -> Tensor:
-    """alpha * L1 + (1 - alpha) * L2, summed over the batch (T-T Eq. 6 and 8, PT-GCN Eq. 3.12)."""
-    corners = F.binary_cross_entropy_with_logits(
-        decoded.corner_logits, gold.corners.float(), reduction="sum"
-    )
-    classes = region_classes(decoded.regions, gold)
-    if decoded.region_logits.shape[1] == 2:  # The pair head: valid or not.
-        classes = (classes == INVALID).long()
-    regions = F.cross_entropy(decoded.region_logits, classes, reduction="sum")
-    return alpha * corners + (1 - alpha) * regions
+        return Decoded(grid, corner_logits, regions, self.classifier(features).float())

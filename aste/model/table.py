@@ -44,6 +44,18 @@ def span_maxima(words: Tensor, grid: Grid, max_words: int) -> Tensor:
     )
 
 
+def distance_embedding(settings: ModelSettings) -> nn.Embedding | None:
+    if not settings.distance_embedding:
+        return None
+    embedding = nn.Embedding(2 * MAX_DISTANCE + 1, settings.table_width)
+    nn.init.normal_(embedding.weight, std=0.1)
+    return embedding
+
+
+def distance_index(grid: Grid) -> Tensor:
+    return (grid.column - grid.row).clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
+
+
 class _Table(nn.Module):
     """A dense layer over each cell's two words, their bilinear term and the words between them.
 
@@ -55,10 +67,7 @@ class _Table(nn.Module):
         self.max_words, self.slices = settings.max_sentence_words, slices
         self.dense_bilinear = nn.Linear(slices, settings.table_width, bias=False)
         self.dense_pooled = nn.Linear(width, settings.table_width)
-        self.distance = None
-        if settings.distance_embedding:
-            self.distance = nn.Embedding(2 * MAX_DISTANCE + 1, settings.table_width)
-            nn.init.normal_(self.distance.weight, std=0.1)
+        self.distance = distance_embedding(settings)
 
     def _linear_terms(self, rows: Tensor, columns: Tensor, grid: Grid) -> Tensor:
         """Spread two `[batch, words, table_width]` over the rows and the columns."""
@@ -77,8 +86,7 @@ class _Table(nn.Module):
     def _add_span_terms(self, table: Tensor, words: Tensor, grid: Grid) -> Tensor:
         table = table + self.dense_pooled(span_maxima(words, grid, self.max_words))
         if self.distance is not None:
-            distance = (grid.column - grid.row).clamp(-MAX_DISTANCE, MAX_DISTANCE)
-            table = table + self.distance(distance + MAX_DISTANCE)
+            table = table + self.distance(distance_index(grid))
         return table
 
 

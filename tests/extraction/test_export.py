@@ -7,7 +7,7 @@ from aste.extraction.torch_engine import TorchEngine
 from aste.formats.folder import GRAPH, ModelFolder
 from aste.model.weights import encoder_config, new_network
 from aste.text.pieces import MARKER, Pieces, pad
-from tests.support import tiny_settings
+from tests.support import TINY_TT, tiny_settings
 
 
 def sentence(words, pieces, random):
@@ -21,9 +21,11 @@ def by_region(prediction):
 
 
 # The graph for BERT is that of the bundled model, and of every training test.
-@pytest.mark.parametrize("kind", ["roberta", "modernbert"])
-def test_the_graph_computes_what_pytorch_does_at_any_shape(encoders, kind, tmp_path):
-    settings, random = tiny_settings(encoders[kind]), np.random.default_rng(0)
+@pytest.mark.parametrize(
+    ("kind", "changes"), [("roberta", TINY_TT), ("modernbert", {"prune_below": 0.15})]
+)
+def test_the_graph_computes_what_pytorch_does_at_any_shape(encoders, kind, changes, tmp_path):
+    settings, random = tiny_settings(encoders[kind], **changes), np.random.default_rng(0)
     network, tokenizer = new_network(settings)
     folder = ModelFolder(tmp_path, settings, encoder_config(network))
     folder.write({name: w.numpy() for name, w in network.state_dict().items()}, tokenizer)

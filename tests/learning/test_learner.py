@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aste import Extractor
-from aste.extraction.evaluate import score_examples
+from aste.extraction.evaluate import Answers
 from aste.extraction.export import export_graph
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.compact import compact, expand
@@ -14,12 +14,12 @@ from aste.learning.batches import collate, plan_epoch
 from aste.learning.learner import Learner
 from aste.learning.tables import build_tables
 from aste.metrics import score
-from aste.model.decoder import boundary_loss
 from aste.model.int8 import RoundedLinear
+from aste.model.loss import boundary_loss
 from aste.model.weights import encoder_config, new_network
-from aste.records import Example
+from aste.records import Example, Label, Span
 from aste.text.pieces import PieceSplitter
-from tests.support import TINY_PTGCN, examples, tiny_settings
+from tests.support import OPENINGS, OPINIONS, TINY_PTGCN, TINY_TT, examples, tiny_settings
 
 
 def set_up(settings, labelled):
@@ -46,22 +46,43 @@ def test_batches_hold_similar_lengths_and_change_each_epoch():
     assert set(map(frozenset, first)) != set(map(frozenset, second))
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
-def test_each_encoder_learns_from_a_hundred_sentences(encoders, kind):
+@pytest.mark.parametrize(
+    ("kind", "changes"), [("bert", {}), ("roberta", TINY_TT), ("modernbert", {})]
+)
+def test_each_encoder_learns_from_a_hundred_sentences(encoders, kind, changes):
     labelled = examples(130)
     learner, extractor = set_up(
-        tiny_settings(encoders[kind], epochs=1, min_steps=150), labelled[:100]
+        tiny_settings(encoders[kind], epochs=1, min_steps=150, **changes), labelled[:100]
     )
 
     for epoch in range(learner.epochs):
         list(learner.run_epoch(epoch))
 
-    assert score_examples(labelled[100:], extractor)["triplet"]["f1"] > 70
+    assert Answers.of(labelled[100:], extractor).scores()["triplet"]["f1"] > 70
+
+
+def test_implicit_aspects_are_learnt_beside_texts_that_do_not_mark_them(encoders):
+    def bare(opening, opinion, marked):
+        label = Label(None, Span(len(opening), len(opening + opinion)), OPINIONS[opinion])
+        return Example(f"{opening}{opinion}.", (label,) * marked, marked)
+
+    pairs = [(opening, opinion) for opening in OPENINGS for opinion in OPINIONS]
+    marked = [bare(*pair, True) for pair in pairs] + [
+        e._replace(marks_implicit=True) for e in examples(60)
+    ]
+    unmarked = [bare(*pair, False) for pair in pairs] * 2
+    learner, extractor = set_up(tiny_settings(encoders["bert"], epochs=25), marked + unmarked)
+
+    for epoch in range(learner.epochs):
+        list(learner.run_epoch(epoch))
+
+    assert Answers.of(marked[: len(pairs)], extractor).scores()["triplet"]["f1"] > 90
+    assert not any(Answers.of(unmarked, extractor).found)
 
 
 def test_a_pair_model_finds_pairs_and_gives_no_sentiment(encoders):
     labelled = examples(130)
-    settings = tiny_settings(encoders["bert"], task="pair", layers=0, epochs=12)
+    settings = tiny_settings(encoders["bert"], **TINY_TT, task="pair", layers=0, epochs=12)
     learner, extractor = set_up(settings, labelled[:100])
 
     for epoch in range(learner.epochs):
@@ -70,7 +91,7 @@ def test_a_pair_model_finds_pairs_and_gives_no_sentiment(encoders):
     found = extractor.extract(example.text for example in labelled[100:])
     assert learner.network.decoder.classifier.out_features == 2
     assert {triplet.sentiment for triplets in found for triplet in triplets} == {None}
-    assert score_examples(labelled[100:], extractor)["pair"]["f1"] > 70
+    assert Answers.of(labelled[100:], extractor).scores()["pair"]["f1"] > 70
 
 
 @pytest.mark.parametrize("prompt", ["sentiments", "no_sentiment", "single", "none"])
@@ -78,7 +99,7 @@ def test_every_weight_of_each_prompt_gets_a_gradient(encoders, prompt):
     learner, _ = set_up(tiny_settings(encoders["bert"], **TINY_PTGCN, prompt=prompt), examples(4))
     batch, gold = collate(learner.tables, learner.device)
 
-    boundary_loss(learner.network(batch, gold.corners), gold, 0.5).backward()
+    boundary_loss(learner.network(batch, gold), gold, 0.5).backward()
 
     assert all(weight.grad.any() for weight in learner.network.parameters())
 
@@ -87,9 +108,10 @@ def test_every_weight_of_each_prompt_gets_a_gradient(encoders, prompt):
     "changes",
     [
         {"precision": "bf16"},
-        {"layers": 0},
+        {**TINY_TT, "precision": "bf16"},
+        {**TINY_TT, "layers": 0},
         {"word_width": 0},
-        {"attention": "full"},
+        {**TINY_TT, "attention": "full"},
         {**TINY_PTGCN, "precision": "bf16", "prompt_attention": "gate"},
     ],
 )
@@ -117,7 +139,7 @@ def test_a_trained_pt_gcn_is_saved_exported_and_extracts_on_int8(encoders, tmp_p
 
     int8, texts = Extractor.load(tmp_path), ["Soup", *(each.text for each in labelled[100:])]
     found = int8.extract(texts)
-    assert score_examples(labelled[100:], int8)["triplet"]["f1"] > 70
+    assert Answers.of(labelled[100:], int8).scores()["triplet"]["f1"] > 70
     assert found == [int8.extract([text])[0] for text in texts]
     labels = ([[t.label for t in each] for each in r] for r in (extractor.extract(texts), found))
     assert score(*labels)["triplet"]["f1"] > 90
@@ -137,7 +159,7 @@ def test_a_restored_learner_continues_exactly(encoders, tmp_path):
 def test_a_batch_learnt_in_parts_gives_the_same_steps(encoders):
     settings = tiny_settings(encoders["bert"], epochs=1)
     (whole, _), (in_parts, _) = set_up(settings, examples(48)), set_up(settings, examples(48))
-    in_parts.cells_at_once = 200
+    in_parts.values_at_once = 200
 
     np.testing.assert_allclose(list(in_parts.run_epoch(0)), list(whole.run_epoch(0)), rtol=1e-3)
 

@@ -1,12 +1,12 @@
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.nn import functional as F
 
 from aste import Extractor
 from aste.learning.batches import collate
-from aste.learning.tables import build_tables
-from aste.model.decoder import INVALID, propose_regions, region_classes
+from aste.learning.tables import build_tables, held_out_identities
+from aste.model.decoder import propose_regions
 from aste.model.grid import Grid
 from aste.records import Example, Label, Span
 from aste.text.pieces import pad
@@ -16,18 +16,22 @@ from tests.support import examples
 class GoldEngine:
     """Decodes the gold tables, in place of a network's."""
 
-    batch_pieces = 1
+    pads = False
 
     def __init__(self, tables, settings):
         self.tables = {pad([table.pieces]).piece_ids.tobytes(): table for table in tables}
         self.settings = settings
 
+    def batch_size(self, pieces):
+        return 1
+
     def run(self, batches):
         for batch in batches:
             inputs, gold = collate([self.tables[batch.piece_ids.tobytes()]], torch.device("cpu"))
             limits = self.settings.top_k, self.settings.max_span_words
-            regions = propose_regions(gold.corners.float(), Grid.of(inputs.is_word), *limits)
-            yield regions.numpy(), F.one_hot(region_classes(regions, gold), INVALID + 1).numpy()
+            grid = Grid.of(inputs.is_word)
+            regions = propose_regions(gold.corners(grid), grid, *limits)
+            yield regions.numpy(), gold.classes(regions, 3).numpy()
 
 
 def run_on(parts, joint):
@@ -55,14 +59,20 @@ def test_gold_tables_decode_back_to_their_triplets(extractor, seed, count, joint
     assert sum(table.labels for table in tables) == len(example.labels)
 
 
-def test_labels_without_a_rectangle_are_left_out(extractor):
-    across, implicit = (
-        Label(Span(0, 4), Span(6, 11), "positive"),
-        Label(None, Span(6, 11), "positive"),
-    )
+@pytest.mark.parametrize(("implicit", "regions"), [(False, []), (True, [0, 0, 0, 0])])
+def test_labels_without_a_rectangle_are_left_out(extractor, implicit, regions):
+    labels = Label(Span(0, 4), Span(6, 11), "positive"), Label(None, Span(6, 11), "positive")
+    settings = extractor.settings.model_copy(update={"implicit_aspects": implicit})
 
-    tables = build_tables(
-        Example("Soup. Great.", (across, implicit)), extractor.splitter, extractor.settings
-    )
+    tables = build_tables(Example("Soup. Great.", labels, True), extractor.splitter, settings)
 
-    assert [(table.labels, table.corners.any()) for table in tables] == [(0, False), (0, False)]
+    assert [table.regions.tolist() for table in tables] == [[], regions]
+
+
+def test_a_sentence_of_a_held_out_review_is_not_learnt(extractor):
+    held_out = held_out_identities(["We came late. The soup wasn't hot!"], 60)
+    example = Example("THE SOUP was n't hot . Nice terrace here .", ())
+
+    tables = build_tables(example, extractor.splitter, extractor.settings, held_out)
+
+    assert [table.word_count for table in tables] == [4]

@@ -1,12 +1,11 @@
 import itertools
 import math
 
-import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aste.model.decoder import INVALID, BoundaryDecoder, Decoded, Gold, boundary_loss
+from aste.model.decoder import BoundaryDecoder
 from aste.settings import ModelSettings
 from tests.model.packing import grid_of, unpack
 
@@ -47,15 +46,3 @@ def test_batched_decoding_equals_enumeration(lengths, k, max_span):
     assert sorted(map(tuple, decoded.regions.tolist())) == sorted(expected)
     for region, logits in zip(decoded.regions.tolist(), decoded.region_logits, strict=True):
         torch.testing.assert_close(logits, expected[tuple(region)])
-
-
-def test_alpha_weighs_the_corner_loss_against_the_region_loss():
-    regions = torch.tensor([[0, 0, 1, 0, 1], [0, 0, 0, 1, 1]])
-    probabilities = torch.tensor([[0.1, 0.2, 0.3, 0.4]] * 2)
-    decoded = Decoded(torch.zeros(4, 2), regions, probabilities.log())
-    gold = Gold(torch.zeros(4, 2, dtype=torch.bool), regions[:1], torch.tensor([1]))
-
-    region_loss = -math.log(0.2) - math.log(probabilities[1, INVALID])
-    assert boundary_loss(decoded, gold, 0.3).item() == pytest.approx(
-        0.3 * 8 * math.log(2) + 0.7 * region_loss
-    )

@@ -11,10 +11,10 @@ from aste.model.stripes import plan_stripes
 from aste.model.weights import encoder_config, load_network, new_network
 from aste.text.pieces import Batch, PieceSplitter, pad
 from tests.model.packing import grid_of
-from tests.support import TINY_PTGCN, tiny_settings
+from tests.support import TINY_PTGCN, TINY_TT, tiny_settings
 
 
-@pytest.mark.parametrize("changes", [{}, TINY_PTGCN])
+@pytest.mark.parametrize("changes", [{}, TINY_TT, TINY_PTGCN])
 @pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
 def test_a_saved_network_gives_the_same_result_in_any_batch(encoders, kind, changes, tmp_path):
     settings = tiny_settings(encoders[kind], **changes)
@@ -32,7 +32,9 @@ def test_a_saved_network_gives_the_same_result_in_any_batch(encoders, kind, chan
 
 def test_t_t_layers_start_as_berts_last_layers(encoders):
     sizes = {"table_width": 64, "heads": 2, "feed_forward_width": 256}
-    network, _ = new_network(tiny_settings(encoders["bert"], layers_from=encoders["bert"], **sizes))
+    network, _ = new_network(
+        tiny_settings(encoders["bert"], layers_from=encoders["bert"], **TINY_TT | sizes)
+    )
     bert = AutoModel.from_pretrained(encoders["bert"])
     table, full_attention = torch.randn(25, 64), plan_stripes(grid_of([5]), 2, 3, 0)
 
@@ -42,7 +44,7 @@ def test_t_t_layers_start_as_berts_last_layers(encoders):
 
 def test_layers_of_another_size_are_refused(encoders):
     with pytest.raises(AsteError, match="layers_from=random"):
-        new_network(tiny_settings(encoders["bert"], layers_from=encoders["bert"]))
+        new_network(tiny_settings(encoders["bert"], layers_from=encoders["bert"], **TINY_TT))
 
 
 def test_the_model_imports_without_ray_mlflow_or_spacy():

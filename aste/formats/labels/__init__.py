@@ -50,6 +50,7 @@ def read_labels(path: Path) -> list[Example]:
     """Read and check a whole file.
 
     `*.jsonl` is our own format and `*.json` is V1. Any other file has `####` lines or ASOTE's.
+    A file without a single implicit aspect is taken not to mark them.
     """
     try:
         content = path.read_text(encoding="utf-8-sig")
@@ -59,4 +60,6 @@ def read_labels(path: Path) -> list[Example]:
         raise AsteError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if not (examples := _parse(path, content)):
         raise AsteError(f"{path} holds no labelled text.")
+    if any(label.aspect is None for example in examples for label in example.labels):
+        return [example._replace(marks_implicit=True) for example in examples]
     return examples

@@ -54,6 +54,6 @@ def from_asote(line: str) -> Example:
 def join_aspects(lines: Iterable[Example]) -> list[Example]:
     """One example for each sentence, whose lines need not be neighbours."""
     joined: dict[str, dict[Label, None]] = {}
-    for text, labels in lines:
+    for text, labels, _ in lines:
         joined.setdefault(text, {}).update(dict.fromkeys(labels))
     return [Example(text, tuple(labels)) for text, labels in joined.items()]

@@ -16,7 +16,7 @@ from ray.tune.search import Searcher
 from aste.jobs.cluster import cpus
 from aste.jobs.prepare import prepare
 from aste.jobs.progress import beside_driver, progress_bar
-from aste.jobs.stages import run_parameters, write_start
+from aste.jobs.stages import for_data, run_parameters, write_start
 from aste.jobs.tracking import Recorder
 from aste.jobs.trainer import hire
 from aste.jobs.tuning.referee import Referee
@@ -65,8 +65,9 @@ class Sweep(Searcher):
             return Searcher.FINISHED
         self.ledger.save(trial)
         settings, folder = self.space.settings(trial.point), self.ledger.folder(trial)
+        settings = for_data(settings, self.space.base, self.splits.marks_implicit)
         start = write_start(folder, settings, self.space.base)
-        tables = prepare(self.splits.train, start, self.job)
+        tables = prepare(self.splits, start, self.job)
         parameters = run_parameters(settings, self.splits, self.space.base)
         id_file = folder.with_suffix(".run-id")
         recorder = self.parent.child(f"trial-{trial.number}", parameters, id_file)
