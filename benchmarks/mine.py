@@ -18,11 +18,11 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from command import measure
 from more_itertools import unique_everseen
 
 from aste import Extractor
 from aste.formats.reviews import Columns, read_reviews
+from benchmarks.command import measure
 
 SHORT_SENTENCE = re.compile(r"(?:^|(?<=[.!] ))((?:[A-Za-z']+,? ){2,6}[A-Za-z']+)[.!]")
 

@@ -17,7 +17,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from extract import bare_bert_seconds, seconds
 
 from aste import Extractor
 from aste.extraction.engine import Engine, Prediction
@@ -27,6 +26,7 @@ from aste.formats.labels import read_labels
 from aste.model.weights import encoder_config, new_network
 from aste.settings import preset_settings
 from aste.text.pieces import Batch
+from benchmarks.extract import bare_bert_seconds, seconds
 
 PRESETS = ("ptgcn", "tt")
 

@@ -1,0 +1,1 @@
+"""Speed and memory measurements. Run them from the repository's root."""
