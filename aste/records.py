@@ -48,6 +48,10 @@ class Region(NamedTuple):
         """An opinion with an implicit aspect takes the aspect's place too."""
         return self[::2] == self[1::2]
 
+    @property
+    def longest_span(self) -> int:
+        return 1 + max(self.aspect_last - self.aspect_first, self.opinion_last - self.opinion_first)
+
     def shares_columns(self, other: "Region") -> bool:
         return self.opinion_first <= other.opinion_last and other.opinion_first <= self.opinion_last
 

@@ -163,7 +163,6 @@ def main() -> None:
     options = parser.parse_args()
 
     if options.device == "cuda":
-        torch.backends.cuda.enable_cudnn_sdp(False)  # It compiles a kernel for each new shape.
         print(torch.cuda.get_device_name(), flush=True)
     examples = read_labels(options.file)
     if options.model:

@@ -8,13 +8,13 @@ import torch
 from aste.errors import AsteError
 from aste.extraction.engine import Prediction
 from aste.formats.folder import ModelFolder
-from aste.model.hardware import has_fast_bf16
+from aste.model.hardware import computing, has_fast_bf16
 from aste.model.network import Network
 from aste.model.weights import load_network
 from aste.text.pieces import Batch
 
 # The most pieces, and the most values of a table, in one batch.
-BUDGETS = {"cpu": (2**9, 2**20), "cuda": (2**16, 2**26)}
+BUDGETS = {"cpu": (2**9, 2**20), "cuda": (2**16, 2**25)}
 
 
 class TorchEngine:
@@ -40,6 +40,6 @@ class TorchEngine:
         self.network.eval()
         for batch in batches:
             tensors = Batch(*(torch.from_numpy(array).to(self.device) for array in batch))
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+            with computing(self.device, self.bf16):
                 regions, probabilities = self.network.predict(tensors)
             yield regions.cpu().numpy(), probabilities.cpu().numpy()

@@ -13,7 +13,7 @@ from transformers import get_linear_schedule_with_warmup
 
 from aste.learning.batches import collate, plan_epoch
 from aste.learning.tables import Table
-from aste.model.hardware import has_fast_bf16
+from aste.model.hardware import computing, has_fast_bf16
 from aste.model.int8 import RoundedLinear, replace_large_layers
 from aste.model.loss import boundary_loss
 from aste.model.network import Network
@@ -101,7 +101,7 @@ class Learner:
             hold_back = index < len(parts) and self.workers > 1
             with self.replica.no_sync() if hold_back else nullcontext():
                 batch, gold = collate(part, self.device)
-                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+                with computing(self.device, self.bf16):
                     decoded = self.replica(batch, gold)
                 loss = boundary_loss(decoded, gold, self.settings.alpha)
                 torch.autograd.backward(loss * weight)

@@ -9,6 +9,7 @@ from aste.records import Example, Label, Span
 
 MAX_JOINED_CHARACTERS = 220
 JOINTS = (" ", " ", ", ", ", ", " and ", " but ")
+PUNCTUATION = r" ?[,.;!](?= |$)"
 LIST_JOINT = re.compile(r" ?(?:, and|and|,|&) (?:the )?")
 
 
@@ -99,5 +100,18 @@ def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[E
         if chance.random() < 0.5:
             example = _slash_lists(example)
         if chance.random() < 0.25:
-            example = _drop(example, r" ?[,.;!](?= |$)")
+            example = _drop(example, PUNCTUATION)
         yield _swap_aspects(example, terms, two_faced, chance)
+
+
+def reworded(examples: Sequence[Example], count: int, seed: int) -> Iterator[str]:
+    """Variations with opinions swapped too. That can change the labels, so they are left out."""
+    chance, words = random.Random(seed), defaultdict(list)
+    for opinion, sentiment in sorted({(o, x.sentiment) for e in examples for o, x in _opinions(e)}):
+        words[sentiment].append(opinion)
+    for example in variations(examples, count, seed):
+        sentiments = {label.opinion: label.sentiment for label in example.labels}
+        for opinion in sorted(sentiments, reverse=True):
+            if chance.random() < 0.4:
+                example = _replace(example, opinion, chance.choice(words[sentiments[opinion]]))
+        yield example.text

@@ -36,7 +36,7 @@ class Network(nn.Module):
         values = words * words * self.settings.table_width
         if self.settings.attention == "full":
             return max(values, self.settings.heads * words**4 // TABLE_COPIES)
-        return 1 + values // TABLE_COPIES if self.picker else values
+        return 1 + values // 4 if self.picker else values  # It is whole until the picker learns.
 
     def forward(self, batch: Batch[Tensor], gold: Gold | None = None) -> Decoded:
         """In training, the `gold` regions are always among the candidates."""
