@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from aste.extraction.evaluate import evaluate
     from aste.extraction.explain import explain
     from aste.extraction.extractor import Extractor
+    from aste.jobs.distill import distill
     from aste.jobs.fetch import fetch
     from aste.jobs.mine import mine
     from aste.jobs.registry import resolve_model
@@ -19,6 +20,7 @@ __all__ = [
     "AsteError",
     "Extractor",
     "Triplet",
+    "distill",
     "evaluate",
     "explain",
     "fetch",
@@ -33,6 +35,7 @@ _MODULES = {
     "AsteError": "aste.errors",
     "Extractor": "aste.extraction.extractor",
     "Triplet": "aste.records",
+    "distill": "aste.jobs.distill",
     "evaluate": "aste.extraction.evaluate",
     "explain": "aste.extraction.explain",
     "fetch": "aste.jobs.fetch",

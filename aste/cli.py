@@ -7,14 +7,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import tee
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 import aste
 from aste.errors import AsteError
 from aste.text.segment import import_spacy_alone
+
+if TYPE_CHECKING:
+    from aste.jobs.stages import Trained
 
 app = typer.Typer(
     help="Raw customer reviews in, (aspect, opinion, sentiment) triplets out.",
@@ -37,10 +41,32 @@ Data = Annotated[list[Path], Option(help="Folders of train, dev and test files."
 MoreData = Annotated[list[Path] | None, Argument(hidden=True, metavar="")]
 Base = Annotated[str | None, Option(help=f"Start from `bundled`, {MODEL_KINDS}.")]
 Name = Annotated[str, Option(help="The name to register in MLflow.")]
+MinConfidence = Annotated[float, Option(help="Leave out triplets with a lower confidence.")]
+ModelOut = Annotated[Path, Option(help="The model folder to write.")]
+Preset = Annotated[str | None, Option(help="fast (the default), accurate, tt or ptgcn.")]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting; may be repeated.")
+]
+Trainers = Annotated[int | None, Option(help="By default, one for each GPU, or else 1.")]
+Encoding = Annotated[str, Option(help="The encoding of text files.")]
 
 
-def _load(model: str | None, engine: Engine) -> "aste.Extractor":
-    extractor = aste.Extractor.load(aste.resolve_model(model), engine=engine)
+class ListOptions(TyperCommand):
+    """Reads `--data a b` as `--data a --data b`, in a command that has several such options."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        lists = {name for param in self.params if param.multiple for name in param.opts}
+        spelt: list[str] = []
+        for argument in args:
+            if not argument.startswith("-") and len(spelt) > 1 and spelt[-2] in lists:
+                spelt.append(spelt[-2])
+            spelt.append(argument)
+        return super().parse_args(ctx, spelt)
+
+
+def _load(model: str | None, engine: Engine, min_confidence: float) -> "aste.Extractor":
+    folder = aste.resolve_model(model)
+    extractor = aste.Extractor.load(folder, engine=engine, min_confidence=min_confidence)
     import_spacy_alone()
     return extractor
 
@@ -64,9 +90,10 @@ def extract(
     as_json: Json = False,
     model: Model = None,
     engine: Engine = "int8",
+    min_confidence: MinConfidence = 0.0,
 ) -> None:
     """Print the triplets of each TEXT, or of each line of standard input."""
-    extractor = _load(model, engine)
+    extractor = _load(model, engine, min_confidence)
     source = texts or _standard_input()
     typed = not texts and sys.stdin.isatty()  # Then each line is answered as it comes.
     blocks: Iterable[Iterable[str]] = ([text] for text in source) if typed else [source]
@@ -96,7 +123,7 @@ def mine(
         bool, Option("--latest", help="Of rows with the same id, mine the last.")
     ] = False,
     keep: Annotated[list[str] | None, Option(help="A column to copy; may be repeated.")] = None,
-    encoding: Annotated[str, Option(help="The encoding of text files.")] = "utf-8-sig",
+    encoding: Encoding = "utf-8-sig",
     language: Annotated[
         list[str] | None,
         Option(help="In place of the model's, a code such as en, or `any`; may be repeated."),
@@ -106,6 +133,7 @@ def mine(
         Literal["int8", "cuda"] | None,
         Option(help="By default that of --out, or else cuda where Ray has a GPU."),
     ] = None,
+    min_confidence: MinConfidence = 0.0,
     workers: Annotated[int | None, Option(help="By default, one for each GPU or CPU.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -125,6 +153,7 @@ def mine(
         encoding=encoding,
         language=language,
         engine=engine,
+        min_confidence=min_confidence,
         workers=workers,
         overwrite=overwrite,
     )
@@ -148,35 +177,77 @@ def _print_scores(rows: Mapping[str, Mapping[str, Any]], title: str = "") -> Non
         print(f"{name:16}", *cells)
 
 
+def _settings(changes: list[str] | None) -> dict[str, str]:
+    if bad := [change for change in changes or () if "=" not in change]:
+        raise AsteError(f"--set takes KEY=VALUE, not {bad[0]!r}.")
+    return dict(change.split("=", 1) for change in changes or ())
+
+
+def _print_trained(trained: "Trained", out: Path) -> None:
+    print(f"Wrote {out} and registered it as {trained.uri}. On dev:")
+    _print_scores(trained.dev_scores)
+    for number, scores in enumerate(trained.teacher_scores, 1):
+        print()
+        _print_scores(scores, f"teacher {number}")
+
+
 @app.command()
 def train(
     data: Data,
-    out: Annotated[Path, Option(help="The model folder to write.")],
+    out: ModelOut,
     more_data: MoreData = None,
-    preset: Annotated[str | None, Option(help="fast (the default), tt or ptgcn.")] = None,
-    changes: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting; may be repeated.")
-    ] = None,
+    preset: Preset = None,
+    changes: Changes = None,
     model: Base = None,
-    workers: Annotated[int | None, Option(help="By default, one for each GPU, or else 1.")] = None,
+    workers: Trainers = None,
     name: Name = "aste",
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model on Ray and record it in MLflow. Run it again to resume."""
-    if bad := [change for change in changes or () if "=" not in change]:
-        raise AsteError(f"--set takes KEY=VALUE, not {bad[0]!r}.")
     trained = aste.train(
         [*data, *(more_data or ())],
         out,
         preset=preset,
-        settings=dict(change.split("=", 1) for change in changes or ()),
+        settings=_settings(changes),
         model=model,
         workers=workers,
         name=name,
         overwrite=overwrite,
     )
-    print(f"Wrote {out} and registered it as {trained.uri}. On dev:")
-    _print_scores(trained.dev_scores)
+    _print_trained(trained, out)
+
+
+@app.command(cls=ListOptions)
+def distill(
+    teacher: Annotated[list[str], Option(help=f"`bundled`, {MODEL_KINDS}; or several.")],
+    corpus: Annotated[list[str], Option(help="Unlabelled review files, folders or globs.")],
+    data: Data,
+    out: ModelOut,
+    text_column: Annotated[str | None, Option(help="The corpus's column of review text.")] = None,
+    encoding: Encoding = "utf-8-sig",
+    preset: Preset = None,
+    changes: Changes = None,
+    model: Base = None,
+    workers: Trainers = None,
+    name: Name = "aste",
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a fast model on what a teacher finds in raw reviews. Run it again to resume."""
+    trained = aste.distill(
+        teacher,
+        corpus,
+        data,
+        out,
+        preset=preset,
+        settings=_settings(changes),
+        model=model,
+        text_column=text_column,
+        encoding=encoding,
+        workers=workers,
+        name=name,
+        overwrite=overwrite,
+    )
+    _print_trained(trained, out)
 
 
 @app.command()
@@ -213,16 +284,23 @@ def evaluate(
     breakdown: Annotated[
         bool, Option("--breakdown", help="Also by distance, span length and kind of error.")
     ] = False,
+    explicit: Annotated[bool, Option("--explicit", help="Leave implicit aspects out.")] = False,
     model: Model = None,
     engine: Engine = "int8",
+    min_confidence: MinConfidence = 0.0,
 ) -> None:
     """Score a model on a labelled FILE, from its raw text."""
-    scores = aste.evaluate(file, _load(model, engine), breakdown=breakdown)
+    extractor = _load(model, engine, min_confidence)
+    scores = aste.evaluate(file, extractor, breakdown=breakdown, explicit=explicit)
     if as_json:
         print(json.dumps(scores))
         return
     groups = scores.pop("breakdown", {})
+    alarms, calibration = scores.pop("false_alarms"), scores.pop("calibration")
     _print_scores(scores)
+    print(f"\nCalibration error: {calibration['error']:.3f}")
+    if alarms["texts"]:
+        print("False alarms: {count} of {texts} texts with no triplet ({rate}%)".format(**alarms))
     for title, rows in groups.items():
         print()
         _print_scores(rows, title)

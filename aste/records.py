@@ -82,8 +82,9 @@ class Triplet:
     @classmethod
     def of(cls, text: str, label: Label, confidence: float) -> "Triplet":
         aspect, opinion, sentiment = label
-        words = aspect and text[slice(*aspect)], text[slice(*opinion)]
-        return cls(*words, sentiment, confidence, *(aspect or (None, None)), *opinion)
+        words = text[slice(*aspect)] if aspect else None, text[slice(*opinion)]
+        start, end = aspect or (None, None)
+        return cls(*words, sentiment, confidence, start, end, *opinion)
 
     @property
     def label(self) -> Label:

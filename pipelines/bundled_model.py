@@ -1,85 +1,96 @@
-"""Build the bundled model: `fast` on the pooled V2 training splits and triplet-free sentences.
+"""Build the bundled model: two `accurate` teachers label raw reviews for a `fast` student.
 
-    python pipelines/bundled_model.py --out models/bundled
+    python pipelines/bundled_model.py --corpus reviews/ --out models
 
-Run it again to resume. It ends by scoring the test splits into the model's card.
+A job for a GPU. Run it again to resume. It ends by scoring the test splits into the model's card.
 """
 
 import argparse
-import json
-import random
 from pathlib import Path
+from typing import Any
+
+from bundled_data import UNSEEN, Folders, write_folders
 
 import aste
-from aste.formats.labels import read_labels, to_json
+from aste.formats.sources import find_sources
+from aste.formats.storage import Place
 from aste.jobs.card import scores_table
-from aste.learning.splits import SOURCE_FILE, identity
-from aste.records import Example
+from aste.jobs.lesson import corpus_texts
 
-SETS = ("14res", "14lap", "15res", "16res")
-# More would cut false alarms further, at the cost of recall.
-TRIPLET_FREE = {"train": 700, "dev": 150, "test": None}
+TEACHERS = 2
+# A teacher sees all of DMASTE first, and ends on mostly V2, whose spans it should mark.
+FIRST = {"epochs": 2, "batch_size": 48, "encoder_learning_rate": 3e-5, "table_learning_rate": 5e-4}
+SECOND = {"epochs": 4, "batch_size": 32, "table_learning_rate": 2e-4}
+STUDENT = {
+    "epochs": 8,
+    "batch_size": 512,
+    "encoder_learning_rate": 5e-4,
+    "warmup": 0.05,
+    "variations": 24,
+    "freeze_embeddings": False,
+}
 
 
-def write_triplet_free(asote: list[Path], v2: list[Path], out: Path) -> Path:
-    """Collect the sentences to which neither ASOTE nor V2 gives a triplet; V2 leaves them out."""
-    records = {
-        split: [json.loads(line) for f in asote for line in (f / f"{split}.txt").open("rb")]
-        for split in ("test", "dev", "train")
-    }
-    taken = {identity(e.text) for f in v2 for file in f.glob("*.txt") for e in read_labels(file)}
-    taken |= {
-        identity(record["sentence"])
-        for split in records.values()
-        for record in split
-        if any("opinion_term" in opinion for opinion in record.get("opinions", ()))
-    }
-    out.mkdir(exist_ok=True)
-    for split, each in records.items():
-        texts = {identity(record["sentence"]): record["sentence"] for record in each}
-        free = [text for key, text in texts.items() if key not in taken]
-        taken |= texts.keys()
-        random.Random(0).shuffle(free)
-        lines = (to_json(Example(text, ())) + "\n" for text in free[: TRIPLET_FREE[split]])
-        (out / f"{split}.jsonl").write_text("".join(lines))
-    credits = (path.joinpath(SOURCE_FILE).read_text() for path in asote)
-    (out / SOURCE_FILE).write_text("Sentences without a triplet, from: " + "".join(credits))
+def _teacher(folders: Folders, seed: int, models: Path) -> Path:
+    base = None
+    for stage, dmaste, changes in (
+        ("first", folders.dmaste, FIRST),
+        ("second", folders.dmaste_sample, SECOND),
+    ):
+        out = models / f"teacher-{seed}-{stage}"
+        settings: dict[str, Any] = changes | {"seed": seed, "min_steps": 0}
+        if not out.exists():
+            data = folders.with_dmaste(dmaste)
+            aste.train(data, out, preset="accurate", settings=settings, model=base, name="teacher")
+        base = out
     return out
 
 
-def add_test_scores(model: Path, v2: list[Path], triplet_free: Path) -> None:
-    extractors = {
-        "int8": aste.Extractor.load(model),
-        "fp32": aste.Extractor.load(model, engine="fp32"),
-    }
+def add_test_scores(model: Path, folders: Folders, data: Path) -> None:
+    int8 = aste.Extractor.load(model)
     scores = {
         f"{folder.name}, {engine}": aste.evaluate(folder / "test_triplets.txt", extractor)
-        for folder in v2
-        for engine, extractor in extractors.items()
+        for engine, extractor in (
+            ("int8", int8),
+            ("fp32", aste.Extractor.load(model, engine="fp32")),
+        )
+        for folder in folders.v2
     }
-    found = extractors["int8"].extract(e.text for e in read_labels(triplet_free / "test.jsonl"))
+    for name in UNSEEN:
+        file = data / f"dmaste-{name}/test.txt"
+        scores[f"DMASTE {name}, explicit, int8"] = aste.evaluate(file, int8, explicit=True)
+    alarms = (
+        "{count} of the {texts} in {name} ({rate}%)".format(
+            name=name, **aste.evaluate(data / f"asote-{name}/test.txt", int8)["false_alarms"]
+        )
+        for name in ("14res", "14lap")
+    )
     section = (
         f"\n## Test scores\n\nIn percent, from raw text.\n\n{scores_table(scores)}\n\n"
-        f"Of the {len(found):,} triplet-free sentences in ASOTE's four test splits, "
-        f"{sum(map(bool, found)) / len(found):.1%} get a triplet.\n"
+        f"Of ASOTE's test sentences with no triplet, {' and '.join(alarms)} get an explicit one.\n"
     )
-    with (model / "README.md").open("a", encoding="utf-8") as card:
-        card.write(section)
+    card = model / "README.md"
+    before, *_ = card.read_text(encoding="utf-8").split("\n## Test scores")
+    card.write_text(before + section, encoding="utf-8")
     print(section)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--corpus", nargs="+", required=True, help="unlabelled reviews")
+    parser.add_argument("--out", type=Path, required=True, help="the model goes to OUT/bundled")
     parser.add_argument("--data", type=Path, default=Path("data"), help="where benchmarks are kept")
     options = parser.parse_args()
 
-    v2 = [aste.fetch(name, options.data) for name in SETS]
-    asote = [aste.fetch(f"asote-{name}", options.data) for name in SETS]
-    triplet_free = write_triplet_free(asote, v2, options.data / "triplet-free")
-    if not options.out.exists():
-        aste.train([*v2, triplet_free], options.out, preset="fast")
-    add_test_scores(options.out, v2, triplet_free)
+    sources = find_sources(options.corpus, without=Place.of(options.out))
+    texts = (text for source in sources for text in corpus_texts(source, None, "utf-8-sig"))
+    folders, model = write_folders(options.data, texts), options.out / "bundled"
+    if not model.exists():
+        teachers = [_teacher(folders, seed, options.out) for seed in range(TEACHERS)]
+        corpus = [*options.corpus, folders.dmaste / "train.jsonl"]
+        data = folders.with_dmaste(folders.dmaste_sample)
+        aste.distill(teachers, corpus, data, model, settings=STUDENT)
+    add_test_scores(model, folders, options.data)
 
 
 if __name__ == "__main__":

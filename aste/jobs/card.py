@@ -3,12 +3,20 @@
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 
+from aste.jobs.lesson import Lesson
 from aste.learning.splits import Splits
 from aste.metrics import Scores
 from aste.settings import Settings
 
 LIBRARIES = ("aste", "torch", "transformers", "spacy", "onnxruntime", "ray")
 PAPERS = {"tt": "T-T", "ptgcn": "PT-GCN", "pruned": "Pruned table"}
+VIEWS = {
+    "triplet": "Triplet",
+    "pair": "Pair",
+    "aspect_sentiment": "Aspect-sentiment",
+    "sentence": "Sentence",
+    "overlap": "Overlap",
+}
 TASKS = {
     "triplet": ("aspect sentiment triplet", "(aspect, opinion, sentiment) triplets"),
     "pair": ("aspect-opinion pair", "(aspect, opinion) pairs, with no sentiment,"),
@@ -22,25 +30,30 @@ def _table(*rows: Iterable[object]) -> str:
 
 def scores_table(scores: Mapping[str, Scores]) -> str:
     """A Markdown table with a row for each named set of scores."""
-    header = (
-        "",
-        "Precision",
-        "Recall",
-        "Triplet F1",
-        "Pair F1",
-        "Aspect-sentiment F1",
-        "Sentence F1",
-        "Overlap F1",
-    )
+    header = "", "Precision", "Recall", *(f"{name} F1" for name in VIEWS.values())
     rows = (
-        (name, *each["triplet"].values(), *(view["f1"] for view in list(each.values())[1:]))
+        (name, *each["triplet"].values(), *(each[view]["f1"] for view in list(VIEWS)[1:]))
         for name, each in scores.items()
     )
     return _table(header, *rows)
 
 
+def _distillation(lesson: Lesson) -> str:
+    teachers = (f"`{t.fingerprint()}` (`{t.settings.model.encoder}`)" for t in lesson.teachers)
+    files = ((name, f"{len(texts):,}") for name, texts in lesson.corpus.items())
+    return (
+        f"\n\nIt also learnt from these reviews, model-labelled by {', '.join(teachers)}, less any "
+        f"dev or test sentence.\n\n{_table(('File', 'Reviews'), *files)}"
+    )
+
+
 def model_card(
-    settings: Settings, splits: Splits, origin: str, epoch: int, dev_scores: Mapping[str, Scores]
+    settings: Settings,
+    splits: Splits,
+    origin: str,
+    epoch: int,
+    dev_scores: Mapping[str, Scores],
+    lesson: Lesson | None = None,
 ) -> str:
     sources = ((name, " ".join(credit.split())) for name, credit in splits.credits.items())
     without_triplet = sum(not example.labels for example in splits.train)
@@ -62,7 +75,7 @@ Load this folder with `aste.Extractor.load`, or pass it to `--model`.
 {len(splits.dev):,} dev texts (fingerprint `{splits.fingerprint()}`).
 {splits.leaks:,} training texts were dropped because a dev or test file has them too.
 
-{_table(("Folder", "Source"), *sources)}
+{_table(("Folder", "Source"), *sources)}{_distillation(lesson) if lesson else ""}
 
 ## Settings
 

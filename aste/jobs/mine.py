@@ -12,7 +12,7 @@ from typing import Any, Literal
 from botocore.exceptions import BotoCoreError
 
 from aste.errors import AsteError
-from aste.extraction.extractor import Extractor
+from aste.extraction.extractor import Extractor, check_min_confidence
 from aste.extraction.locate import open_model
 from aste.formats.folder import ModelFolder
 from aste.formats.output import read_summary
@@ -106,6 +106,7 @@ def mine(
     encoding: str = "utf-8-sig",
     language: str | Sequence[str] | None = None,
     engine: Literal["int8", "cuda"] | None = None,
+    min_confidence: float = 0.0,
     workers: int | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
@@ -121,6 +122,7 @@ def mine(
         keep: Columns to copy into both tables.
         language: Codes such as `en` in place of the model's languages, or `any`.
         engine: By default that of the existing output, or else `cuda` where Ray has a GPU.
+        min_confidence: Triplets with a lower `confidence` are left out.
         workers: At most this many; by default one for each GPU, or else for each CPU.
         overwrite: Mine everything afresh, and then replace what `out` holds.
 
@@ -133,6 +135,7 @@ def mine(
         raise AsteError("Mining needs at least one input and at least one worker.")
     if engine not in (None, "int8", "cuda"):
         raise AsteError(f"Mining has no engine {engine!r}. Choose from: int8, cuda.")
+    check_min_confidence(min_confidence)
     place = Place.of(out)
     try:
         with TemporaryDirectory() as downloads:
@@ -140,7 +143,8 @@ def mine(
             folder = open_model(resolve_model(model, downloads))
             columns = _listed(text_column), id_column, _listed(keep)
             languages = _languages(_listed(language), folder)
-            recipe = Recipe(folder.fingerprint(), engine, *columns, _codec(encoding), languages)
+            reading = *columns, _codec(encoding), languages
+            recipe = Recipe(folder.fingerprint(), engine, *reading, min_confidence)
             named = {"model": model or "bundled", "inputs": list(map(str, inputs)), "out": place}
             run = _Run(sources, folder, recipe, latest, workers, named, started)
             with holding(place) as store:

@@ -3,7 +3,7 @@
 import math
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,19 @@ from aste.settings import ModelSettings, Settings
 from aste.text.pieces import PieceSplitter
 
 BLOCK_EXAMPLES = 10_000
+SCHEMA = pa.schema(
+    {
+        "example": pa.int64(),
+        "window": pa.int64(),
+        "piece_ids": pa.list_(pa.int32()),
+        "word_of_piece": pa.list_(pa.int8()),
+        "word_count": pa.int64(),
+        "regions": pa.list_(pa.int8()),
+        "shares": pa.list_(pa.float32()),
+        "knows_diagonal": pa.bool_(),
+        "labels": pa.int64(),
+    }
+)
 
 
 def tables_key(settings: Settings) -> str:
@@ -35,21 +48,23 @@ def tables_key(settings: Settings) -> str:
     )
 
 
+def table_rows(by_example: Iterable[tuple[int, Sequence[Table]]]) -> pa.Table:
+    rows = [
+        {"example": number, "window": window, **table._asdict()}
+        for number, tables in by_example
+        for window, table in enumerate(tables)
+    ]
+    return pa.Table.from_pylist(rows, SCHEMA)
+
+
 def _build(folder: ModelFolder, held_out: set[str], batch: Any) -> pa.Table:
-    splitter = PieceSplitter(folder.tokenizer())
+    splitter, settings = PieceSplitter(folder.tokenizer()), folder.settings.model
     examples = (
         from_json(line)._replace(marks_implicit=bool(marks))
         for line, marks in zip(batch["line"], batch["marks_implicit"], strict=True)
     )
-    return pa.Table.from_pylist(
-        [
-            {"example": number, "window": window, **table._asdict()}
-            for number, example in zip(batch["number"], examples, strict=True)
-            for window, table in enumerate(
-                build_tables(example, splitter, folder.settings.model, held_out)
-            )
-        ]
-    )
+    tables = (build_tables(example, splitter, settings, held_out) for example in examples)
+    return table_rows(zip(batch["number"], tables, strict=True))
 
 
 def _check_labels(train: Sequence[Example], settings: ModelSettings, tables: Path) -> None:
@@ -82,9 +97,8 @@ def prepare(splits: Splits, start: ModelFolder, job: Path) -> Path:
     dataset = ray.data.from_arrow(lines, override_num_blocks=blocks)
     unfinished = job / "unfinished-tables"
     shutil.rmtree(unfinished, ignore_errors=True)
-    dataset.map_batches(partial(_build, start, held_out), batch_size=None).write_parquet(
-        str(unfinished)
-    )
+    built = dataset.map_batches(partial(_build, start, held_out), batch_size=None)
+    built.write_parquet(str(unfinished))
     _check_labels(train, start.settings.model, unfinished)
     return unfinished.rename(tables)
 

@@ -16,6 +16,7 @@ from aste.extraction.locate import open_model
 from aste.formats.folder import CARD, GRAPH, LANGUAGES, MODEL_FILES, ModelFolder
 from aste.jobs.card import model_card
 from aste.jobs.checkpoint import best_epoch, read_state
+from aste.jobs.lesson import Lesson
 from aste.jobs.registry import resolve_model
 from aste.learning.splits import Splits, pool
 from aste.metrics import Scores
@@ -35,6 +36,7 @@ class Trained:
     uri: str
     run_id: str
     dev_scores: Scores
+    teacher_scores: Sequence[Scores] = ()
 
 
 def check_options(workers: int | None, name: str) -> None:
@@ -107,6 +109,7 @@ def finish(
     base: ModelFolder | None,
     recorder: "Recorder",
     name: str,
+    lesson: Lesson | None = None,
 ) -> Trained:
     """Write the best weights as a whole model folder beside `start`, score it and register it."""
     from aste.extraction.export import export_graph
@@ -130,11 +133,18 @@ def finish(
     replace(folder, calibration=fit_calibration(*answers["int8"].outcomes())).write_config()
     scores = {engine: each.scores() for engine, each in answers.items()}
     epoch = int(best_epoch(state["history"])["epoch"])
-    card = model_card(start.settings, splits, _origin(start.settings, base), epoch, scores)
+    teachers = [
+        Answers.of(splits.dev, Extractor.load(teacher.path)).scores()
+        for teacher in (lesson.teachers if lesson else ())
+    ]
+    scores |= {f"teacher {number}, int8": each for number, each in enumerate(teachers, 1)}
+    card = model_card(start.settings, splits, _origin(start.settings, base), epoch, scores, lesson)
     (folder.path / CARD).write_text(card, encoding="utf-8")
     recorder.log({f"final_dev_{view}_f1": s["f1"] for view, s in scores["int8"].items()}, 0)
+    for number, each in enumerate(teachers, 1):
+        recorder.log({f"teacher_{number}_dev_triplet_f1": each["triplet"]["f1"]}, 0)
     uri = recorder.register(folder.path, name)
-    return Trained(folder.path, uri, recorder.run_id, scores["int8"])
+    return Trained(folder.path, uri, recorder.run_id, scores["int8"], teachers)
 
 
 def file_names(folder: Path) -> set[str]:

@@ -8,28 +8,70 @@ from typing import Any
 from aste.formats.folder import ModelFolder
 from aste.jobs import stages
 from aste.jobs.cluster import cluster
+from aste.jobs.lesson import Lesson
 from aste.jobs.progress import Log, following
 from aste.jobs.stages import Trained
 from aste.jobs.storage import check_shared
 from aste.jobs.workspace import fingerprint, workspace
 from aste.learning.splits import Splits
 from aste.records import PathLike
+from aste.settings import Settings
 
 
 def _check_is_free(out: Path, overwrite: bool) -> None:
     stages.check_is_free(out, overwrite, kind="model", is_ours=stages.is_just_a_model(out))
 
 
-def _learn(job: Path, start: ModelFolder, splits: Splits, workers: int | None, log: Log) -> Path:
+def _learn(
+    job: Path,
+    start: ModelFolder,
+    splits: Splits,
+    lesson: Lesson | None,
+    workers: int | None,
+    log: Log,
+) -> Path:
     """Returns the last checkpoint."""
     with cluster() as embedded:
+        from aste.jobs.labelling import label_corpus
         from aste.jobs.prepare import prepare
         from aste.jobs.trainer import fit, hire
 
         crew = hire(workers, embedded)
-        tables = prepare(splits, start, job)
+        tables = label_corpus(lesson, splits, start, job) if lesson else prepare(splits, start, job)
         with following(log) as progress:
             return fit(start, tables, splits.dev, job, crew, progress=progress.put)[0]
+
+
+def run_training(
+    out: Path,
+    settings: Settings,
+    base: ModelFolder | None,
+    splits: Splits,
+    workers: int | None,
+    name: str,
+    overwrite: bool,
+    lesson: Lesson | None = None,
+) -> Trained:
+    """All of `train` and `distill` that follows the reading of their arguments."""
+    out = out.resolve()
+    marks_implicit = splits.marks_implicit or bool(lesson and lesson.marks_implicit)
+    settings = stages.for_data(settings, base, marks_implicit)
+    _check_is_free(out, overwrite)
+    parameters = stages.run_parameters(settings, splits, base)
+    parameters |= lesson.parameters() if lesson else {}
+
+    from aste.jobs.tracking import recording
+
+    with workspace(stages.unfinished(out), out) as work:
+        check_shared(work)
+        job = work / fingerprint(parameters)
+        start = stages.write_start(job, settings, base)
+        with recording(out.name, parameters, job / "run-id") as recorder:
+            checkpoint = _learn(job, start, splits, lesson, workers, recorder.log)
+            trained = stages.finish(start, checkpoint, splits, base, recorder, name, lesson)
+        _check_is_free(out, overwrite)
+        stages.move_model(trained.path, out)
+    return replace(trained, path=out)
 
 
 def train(
@@ -47,31 +89,14 @@ def train(
 
     Args:
         data: Folders of `train`, `dev` and `test` files, which are pooled.
-        preset: `fast`, the default, `tt` or `ptgcn`.
+        preset: `fast`, the default, `accurate`, `tt` or `ptgcn`.
         settings: Changes to the preset.
         model: A model to start from: `bundled`, a folder, a Hugging Face id or an MLflow URI.
         workers: By default one for each GPU, or else one that uses all CPUs.
         name: The registered model that gets a new version.
         overwrite: Replace a model in `out`, once the new one is finished.
     """
-    out = Path(out).resolve()
     stages.check_options(workers, name)
     base = stages.open_base(model)
     chosen = stages.choose_settings(preset, base, settings or {})
-    splits = stages.read_splits(data)
-    chosen = stages.for_data(chosen, base, splits.marks_implicit)
-    _check_is_free(out, overwrite)
-    parameters = stages.run_parameters(chosen, splits, base)
-
-    from aste.jobs.tracking import recording
-
-    with workspace(stages.unfinished(out), out) as work:
-        check_shared(work)
-        job = work / fingerprint(parameters)
-        start = stages.write_start(job, chosen, base)
-        with recording(out.name, parameters, job / "run-id") as recorder:
-            checkpoint = _learn(job, start, splits, workers, recorder.log)
-            trained = stages.finish(start, checkpoint, splits, base, recorder, name)
-        _check_is_free(out, overwrite)
-        stages.move_model(trained.path, out)
-    return replace(trained, path=out)
+    return run_training(Path(out), chosen, base, stages.read_splits(data), workers, name, overwrite)

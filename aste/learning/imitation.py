@@ -33,7 +33,7 @@ def _misspell(word: str, chance: random.Random) -> str:
     if len(word) < SHORTEST_MISSPELT or chance.random() >= MISSPELT_WORDS:
         return word
     at = chance.randrange(1, len(word) - 1)
-    this, following = word[at : at + 2]
+    this, following = word[at], word[at + 1]
     slips = following, following + this, this + this + following
     return word[:at] + chance.choice(slips) + word[at + 2 :]
 

@@ -111,7 +111,7 @@ def reworded(examples: Sequence[Example], count: int, seed: int) -> Iterator[str
         words[sentiment].append(opinion)
     for example in variations(examples, count, seed):
         sentiments = {label.opinion: label.sentiment for label in example.labels}
-        for opinion in sorted(sentiments, reverse=True):
+        for span in sorted(sentiments, reverse=True):
             if chance.random() < 0.4:
-                example = _replace(example, opinion, chance.choice(words[sentiments[opinion]]))
+                example = _replace(example, span, chance.choice(words[sentiments[span]]))
         yield example.text

@@ -63,7 +63,9 @@ class Miner:
         with TemporaryDirectory() as folder:
             for name, content in model.items():
                 Path(folder, name).write_bytes(ray.get(content))
-            self.extractor = Extractor.load(folder, engine=recipe.engine, threads=1)
+            self.extractor = Extractor.load(
+                folder, engine=recipe.engine, threads=1, min_confidence=recipe.min_confidence
+            )
         import_spacy_alone()
         self.shards, self.recipe = shards, recipe
 

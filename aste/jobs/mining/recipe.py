@@ -18,6 +18,7 @@ OPTIONS = {
     "keep": "--keep",
     "encoding": "--encoding",
     "languages": "--language",
+    "min_confidence": "--min-confidence",
 }
 
 
@@ -32,6 +33,7 @@ class Recipe:
     keep: list[str]
     encoding: str
     languages: list[str]
+    min_confidence: float
 
     @property
     def columns(self) -> Columns:
@@ -49,7 +51,8 @@ class Recipe:
 
     def continuing(self, out: Place, summary: dict[str, Any]) -> "Recipe":
         """This recipe with the engine of existing output, unless anything else differs."""
-        before = summary["model"] | (summary.get("settings") or self._format_1_settings(out))
+        stored = summary.get("settings") or self._format_1_settings(out)
+        before = {"min_confidence": 0.0} | summary["model"] | stored
         recipe = replace(self, engine=self.engine or before["engine"])
         for name, value in asdict(recipe).items():
             if before.get(name, value) != value:
