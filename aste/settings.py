@@ -151,6 +151,8 @@ class TrainingSettings(Section):
             update={
                 "encoder_learning_rate": min(self.encoder_learning_rate, 5e-5),
                 "table_learning_rate": min(self.table_learning_rate, 2e-4),
+                "batch_size": min(self.batch_size, 16),
+                "variations": min(self.variations, 1),
                 "min_steps": 0,
             }
         )

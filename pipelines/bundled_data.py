@@ -77,7 +77,7 @@ def _sentences(texts: Iterable[str]) -> Iterator[tuple[str, set[tuple[str, ...]]
             yield text[slice(*window.span(0, -1))], set(sliding_window(words, PHRASE_WORDS))
 
 
-def _near_copies(texts: Iterable[str], scored: Sequence[str]) -> list[Example]:
+def near_copies(texts: Iterable[str], scored: Sequence[str]) -> list[Example]:
     """SemEval's releases repeat some sentences with the spelling corrected, or cut differently."""
     known = {phrase for _, phrases in _sentences(scored) for phrase in phrases}
     copies = (
@@ -107,7 +107,7 @@ def write_folders(data: Path, corpus: Iterable[str]) -> Folders:
     dmaste = _write(data / "dmaste-narrowed", splits, what, *seen)
 
     pooled = pool([*v2, free, dmaste])
-    copies = _near_copies([*corpus, *(each.text for each in pooled.train)], pooled.held_out)
+    copies = near_copies([*corpus, *(each.text for each in pooled.train)], pooled.held_out)
     return Folders(
         v2,
         free,

@@ -44,7 +44,15 @@ def test_evaluate_prints_scores_in_percent():
 
     scores = json.loads(run("evaluate", "test.txt", "--json").stdout)
 
-    assert list(scores) == ["triplet", "pair", "aspect_sentiment", "sentence"]
+    assert list(scores) == [
+        "triplet",
+        "pair",
+        "aspect_sentiment",
+        "sentence",
+        "overlap",
+        "false_alarms",
+        "calibration",
+    ]
     assert scores["triplet"] == {"precision": 50.0, "recall": 100.0, "f1": 66.67}
 
 
@@ -60,9 +68,10 @@ def test_evaluate_prints_scores_in_percent():
         ("train --data gone --out out", "no data folder gone"),
         ("train --data bad --out out", "train.txt:1: the opinion points at word 5"),
         ("train --data good --out out --preset slow", "no preset 'slow'"),
-        ("train --data good --out out --set layers=3", "must be even"),
+        ("train --data good --out out --preset tt --set layers=3", "must be even"),
         ("train --data good --out out --set layers", "KEY=VALUE"),
         ("train --data good --out out --set encoder=./gone", "pretrained model './gone'"),
+        ("extract soup --min-confidence 2", "between 0 and 1"),
         ("data fetch 17res", "no benchmark '17res'"),
     ],
 )

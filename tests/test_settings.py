@@ -68,4 +68,9 @@ def test_changes_are_converted_from_text():
 )
 def test_a_bad_setting_is_named(name, value, message):
     with pytest.raises(AsteError, match=message):
-        preset_settings("fast").override({name: value})
+        preset_settings("tt").override({name: value})
+
+
+def test_a_pruned_table_refuses_the_settings_of_attention():
+    with pytest.raises(AsteError, match="block_width needs architecture=tt"):
+        preset_settings("fast").override({"block_width": 5})

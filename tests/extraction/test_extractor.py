@@ -1,5 +1,6 @@
 """The bundled model, on text as people write it."""
 
+import statistics
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def read(extractor):
     def read(text):
         [triplets] = extractor.extract([text])
         for t in triplets:
-            assert text[t.aspect_start : t.aspect_end] == t.aspect
+            assert t.aspect and text[t.aspect_start : t.aspect_end] == t.aspect
             assert text[t.opinion_start : t.opinion_end] == t.opinion
         return [
             (t.aspect.lower(), t.opinion.lower().replace("’", "'"), t.sentiment) for t in triplets
@@ -117,14 +118,19 @@ def test_results_are_equal_to_the_last_digit_in_any_batch_and_thread_count(extra
 @given(st.lists(st.sampled_from(REVIEWS) | st.text(max_size=8), max_size=3).map(" ".join))
 def test_offsets_fit_any_text(extractor, text):
     for (start, end), t in next(extractor.find([text])):
-        assert (text[t.aspect_start : t.aspect_end], text[t.opinion_start : t.opinion_end]) == (
-            t.aspect,
-            t.opinion,
-        )
-        assert (
-            start <= min(t.aspect_start, t.opinion_start) < max(t.aspect_end, t.opinion_end) <= end
-        )
+        for words, span in zip((t.aspect, t.opinion), t.label, strict=False):
+            assert words == (span and text[slice(*span)])
+            assert span is None or start <= span.start < span.end <= end
         assert 0 < t.confidence <= 1
+
+
+def test_min_confidence_leaves_out_exactly_the_triplets_below_it(extractor):
+    every = extractor.extract(REVIEWS)
+    least = statistics.median_low(t.confidence for triplets in every for t in triplets)
+
+    kept = Extractor.load(min_confidence=least).extract(REVIEWS)
+
+    assert kept == [[t for t in triplets if t.confidence >= least] for triplets in every] != every
 
 
 def test_int8_nearly_always_agrees_with_pytorch(extractor):

@@ -39,7 +39,7 @@ def read(path, *lines):
     path.write_text("\n".join(lines), encoding="utf-8")
     return [
         (text, [(a and text[slice(*a)], text[slice(*o)], sentiment) for a, o, sentiment in labels])
-        for text, labels in read_labels(path)
+        for text, labels, _ in read_labels(path)
     ]
 
 
@@ -106,7 +106,8 @@ def test_asote_joins_the_lines_of_a_sentence_and_keeps_those_without_a_triplet(t
 def test_json_lines_survive_writing_and_reading(tmp_path):
     labelled = [*examples(5), Example("😍\u2028Loved it", (Label(None, Span(2, 7), "positive"),))]
 
-    assert read_labels(write_labels(tmp_path / "train.jsonl", labelled)) == labelled
+    marked = [example._replace(marks_implicit=True) for example in labelled]
+    assert read_labels(write_labels(tmp_path / "train.jsonl", labelled)) == marked
 
 
 @pytest.mark.parametrize(

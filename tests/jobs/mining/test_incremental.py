@@ -178,6 +178,7 @@ def test_an_id_that_a_new_file_repeats_is_refused_or_with_latest_replaced(extrac
         ({"keep": ["id"]}, "--keep"),
         ({"encoding": "cp1252"}, "--encoding"),
         ({"language": "any"}, "--language"),
+        ({"min_confidence": 0.5}, "--min-confidence 0.0"),
     ],
 )
 def test_another_model_or_setting_is_refused(change, cause):

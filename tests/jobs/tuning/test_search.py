@@ -10,7 +10,10 @@ def trial(number, *scores, status="finished", point=None):
 
 
 def sweep(count, score, **search):
-    space, trials = Space(SpaceFile(trials=count, search=search), search, None), []
+    space, trials = (
+        Space(SpaceFile(preset="accurate", trials=count, search=search), search, None),
+        [],
+    )
     while len(trials) < count and (point := propose(space, trials)):
         trials.append(trial(len(trials) + 1, score(point), point=point))
     return [each.point for each in trials]

@@ -40,21 +40,24 @@ def read(tmp_path, encoders):
         ("{trials: 2, search: {epochs: {low: 1, high: 2.5}}}", "whole numbers"),
         ("{trials: 2, search: {compact: {low: 0, high: 1}}}", "not a number"),
         ("{trials: 2, search: {alpha: {low: 0.5, high: 1}}}", "alpha=1.0: .* less than 1"),
-        ("{trials: 2, search: {window_width: {low: 1, high: 5}}}", "is 2, but must be odd"),
         (
-            "{trials: 2, search: {heads: [2, 8], alpha: [0.5], table_width: [16, 20]}}",
+            "{preset: tt, trials: 2, search: {window_width: {low: 1, high: 5}}}",
+            "is 2, but must be odd",
+        ),
+        (
+            "{preset: tt, trials: 2, search: {heads: [2, 8], alpha: [0.5], table_width: [16, 20]}}",
             "must divide .* heads=8 alpha=0.5 table_width=20",
         ),
         (
-            "{trials: 2, search: {heads: [2, 8], table_width: [16, 20], seed: {low: 0, high: 99},"
+            "{preset: tt, trials: 2, search: {heads: [2, 8], table_width: [16, 20], seed: {low: 0, high: 99},"
             " epochs: {low: 1, high: 99}, batch_size: {low: 1, high: 4}}}",
             "must divide .* heads=8 table_width=20",
         ),
         ("{trials: 2, search: {encoder: [ENCODER, nowhere/nothing]}}", "'nowhere/nothing'"),
         (
             "{trials: 2, search: {feed_forward_width: [256, 32]},"
-            " fixed: {encoder: ENCODER, layers_from: ENCODER}}",
-            r"cannot start from .* \('bert', 64, 2, 32\)",
+            " fixed: {architecture: tt, encoder: ENCODER, layers_from: ENCODER}}",
+            r"cannot start from .* \('bert', 256, 16, 256\)",
         ),
     ],
 )
@@ -87,7 +90,9 @@ def test_values_get_their_settings_types(read):
     assert encoder.startswith("--set=encoder=")
 
 
-@pytest.mark.parametrize(("name", "preset"), [("tt", "tt"), ("ptgcn", "ptgcn"), ("quick", "fast")])
+@pytest.mark.parametrize(
+    ("name", "preset"), [("tt", "tt"), ("tt-narrow", "tt"), ("ptgcn", "ptgcn"), ("quick", "fast")]
+)
 def test_a_shipped_space_is_valid_and_holds_its_presets_values(monkeypatch, name, preset):
     monkeypatch.setattr("aste.model.weights.new_network", lambda settings: None)  # It downloads.
 

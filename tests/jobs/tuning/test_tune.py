@@ -115,7 +115,7 @@ def test_trials_share_tables_unless_a_setting_changes_them():
     def key(**changes):
         return tables_key(preset_settings("fast").override(changes))
 
-    assert key() == key(block_width=5, window_width=1, alpha=0.3, top_k=0.5, epochs=1)
+    assert key() == key(layers=4, prune_below=0.1, alpha=0.3, top_k=0.5, epochs=1)
     assert key(variations=0) == key(variations=0, seed=1)
     different = key(encoder="other"), key(max_span_words=3), key(max_sentence_words=9)
     assert len({key(), key(seed=1), key(variations=2), *different}) == 6
