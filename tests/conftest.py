@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from aste import Extractor
 from tests import support
+from tests.browser import browser, page  # noqa: F401
 
 os.environ["HF_HUB_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
