@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from aste.jobs.fetch import fetch
     from aste.jobs.mine import mine
     from aste.jobs.registry import resolve_model
+    from aste.jobs.reporting.report import report
     from aste.jobs.train import train
     from aste.jobs.tuning.tune import tune
     from aste.records import Triplet
@@ -25,6 +26,7 @@ __all__ = [
     "explain",
     "fetch",
     "mine",
+    "report",
     "resolve_model",
     "train",
     "tune",
@@ -40,6 +42,7 @@ _MODULES = {
     "explain": "aste.extraction.explain",
     "fetch": "aste.jobs.fetch",
     "mine": "aste.jobs.mine",
+    "report": "aste.jobs.reporting.report",
     "resolve_model": "aste.jobs.registry",
     "train": "aste.jobs.train",
     "tune": "aste.jobs.tuning.tune",

@@ -49,6 +49,10 @@ Changes = Annotated[
 ]
 Trainers = Annotated[int | None, Option(help="By default, one for each GPU, or else 1.")]
 Encoding = Annotated[str, Option(help="The encoding of text files.")]
+GroupBy = Annotated[str | None, Option(help="A column to filter the report by.")]
+DateColumn = Annotated[str | None, Option(help="A column of dates, for the report's trends.")]
+DateFormat = Annotated[str | None, Option(help="Such as %d/%m/%Y, if the dates are ambiguous.")]
+Synonyms = Annotated[str | None, Option(help="A file of lines `aspect, synonym, synonym`.")]
 
 
 class ListOptions(TyperCommand):
@@ -136,8 +140,12 @@ def mine(
     min_confidence: MinConfidence = 0.0,
     workers: Annotated[int | None, Option(help="By default, one for each GPU or CPU.")] = None,
     overwrite: Overwrite = False,
+    group_by: GroupBy = None,
+    date_column: DateColumn = None,
+    date_format: DateFormat = None,
+    synonyms: Synonyms = None,
 ) -> None:
-    """Mine what is new in files, folders, globs or s3:// addresses into Parquet.
+    """Mine what is new in files, folders, globs or s3:// addresses into Parquet and a report.
 
     Reads CSV, TSV, JSON, JSON Lines, Parquet, Excel and text. Exits with 3 if most of the new
     reviews could not be mined.
@@ -156,12 +164,40 @@ def mine(
         min_confidence=min_confidence,
         workers=workers,
         overwrite=overwrite,
+        group_by=group_by,
+        date_column=date_column,
+        date_format=date_format,
+        synonyms=synonyms,
     )
     triplets, reviews, last = summary["triplets"], summary["reviews"], summary["last_run"]
     print(f"{triplets:,} triplets from {reviews:,} reviews ({_counted(summary)}) in {out}")
     if last["mostly_failed"]:
         print(f"aste: most of the latest reviews failed ({_counted(last)}).", file=sys.stderr)
         raise typer.Exit(3)
+
+
+@app.command()
+def report(
+    out: Annotated[str, Argument(metavar="DIR")],
+    group_by: GroupBy = None,
+    date_column: DateColumn = None,
+    date_format: DateFormat = None,
+    synonyms: Synonyms = None,
+    csv: Annotated[str | None, Option(help="A folder to export counts and triplets to.")] = None,
+) -> None:
+    """Write DIR/report.html from what `aste mine` wrote to DIR, local or s3://.
+
+    DIR remembers the options, except --csv. An empty value, as in --group-by '', turns one off.
+    """
+    page = aste.report(
+        out,
+        group_by=group_by,
+        date_column=date_column,
+        date_format=date_format,
+        synonyms=synonyms,
+        csv=csv,
+    )
+    print(page)
 
 
 def _counted(counts: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from contextlib import suppress
 import psutil
 
 
-def measure(command: list[str]) -> tuple[float, dict[str, float]]:
+def measure(command: list[str], interval: float = 1) -> tuple[float, dict[str, float]]:
     """The seconds that a command takes, and its peak `rss` and `pss` in GB."""
     started, peaks = time.perf_counter(), {"rss": 0.0, "pss": 0.0}
     with subprocess.Popen(command) as job:
@@ -26,7 +26,7 @@ def measure(command: list[str]) -> tuple[float, dict[str, float]]:
                         totals[kind] += getattr(memory, kind, 0)
             peaks = {kind: max(peaks[kind], totals[kind] / 1e9) for kind in peaks}
             with suppress(subprocess.TimeoutExpired):
-                job.wait(1)
+                job.wait(interval)
     if job.returncode:
         sys.exit(job.returncode)
     return time.perf_counter() - started, peaks

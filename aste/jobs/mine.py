@@ -28,6 +28,8 @@ from aste.jobs.mining.record import record, run_metrics
 from aste.jobs.mining.shards import write_shards
 from aste.jobs.mining.store import Store, holding
 from aste.jobs.registry import resolve_model
+from aste.jobs.reporting.options import given_options
+from aste.jobs.reporting.refresh import plan_report, refresh_report
 from aste.records import PathLike
 from aste.text.language import check_codes
 
@@ -109,6 +111,10 @@ def mine(
     min_confidence: float = 0.0,
     workers: int | None = None,
     overwrite: bool = False,
+    group_by: str | None = None,
+    date_column: str | None = None,
+    date_format: str | None = None,
+    synonyms: PathLike | None = None,
 ) -> dict[str, Any]:
     """Mine the reviews that `out` lacks or that have changed, continuing an interrupted run.
 
@@ -125,6 +131,7 @@ def mine(
         min_confidence: Triplets with a lower `confidence` are left out.
         workers: At most this many; by default one for each GPU, or else for each CPU.
         overwrite: Mine everything afresh, and then replace what `out` holds.
+        group_by, date_column, date_format, synonyms: As for `report`. Their columns are kept.
 
     Returns:
         The content of `summary.json`.
@@ -141,7 +148,10 @@ def mine(
         with TemporaryDirectory() as downloads:
             sources = find_sources(inputs, without=place)
             folder = open_model(resolve_model(model, downloads))
-            columns = _listed(text_column), id_column, _listed(keep)
+            given = given_options(group_by, date_column, date_format, synonyms)
+            texts = _listed(text_column)
+            options, keep = plan_report(place, given, _listed(keep), texts, afresh=overwrite)
+            columns = texts, id_column, keep
             languages = _languages(_listed(language), folder)
             reading = *columns, _codec(encoding), languages
             recipe = Recipe(folder.fingerprint(), engine, *reading, min_confidence)
@@ -158,4 +168,5 @@ def mine(
         news = "{new:,} new, {changed:,} changed, {removed:,} removed.".format(**last)
         print(news if has_changed else "Nothing is new.", file=sys.stderr)
     run.record(run_metrics(summary, has_changed), failed=last["mostly_failed"])
+    refresh_report(place, summary, options)
     return summary

@@ -20,7 +20,7 @@ def _loose(name: str) -> str:
     )
 
 
-def _matches(wanted: str | None, header: Sequence[str]) -> list[int]:
+def matching(wanted: str | None, header: Sequence[str]) -> list[int]:
     names = TEXT_COLUMNS if wanted is None else {_loose(wanted)}
     exact = [index for index, name in enumerate(header) if name == wanted]
     return exact or [index for index, name in enumerate(header) if _loose(name) in names]
@@ -34,7 +34,7 @@ def missing(wanted: str | None, option: str, header: Sequence[str]) -> AsteError
 
 
 def _find(wanted: str | None, option: str, header: Sequence[str]) -> int:
-    matches = _matches(wanted, header)
+    matches = matching(wanted, header)
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -60,12 +60,12 @@ class Columns:
     def texts_in(self, header: Sequence[str]) -> list[int]:
         """The positions of the names that could be a text column."""
         wanted: Sequence[str | None] = self.text or (None,)
-        return [index for name in wanted for index in _matches(name, header)]
+        return [index for name in wanted for index in matching(name, header)]
 
     def count_in(self, header: Sequence[str]) -> int:
         """How many of the columns that were asked for by name are there."""
         names = (*self.text, self.id, *self.keep)
-        return sum(bool(_matches(name, header)) for name in names if name is not None)
+        return sum(bool(matching(name, header)) for name in names if name is not None)
 
     def locate(self, header: Sequence[str]) -> list[int]:
         """The positions of the texts, the id if one is named, and the kept columns.

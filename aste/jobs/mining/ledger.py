@@ -30,7 +30,7 @@ def stored_parts(out: Place, table: str) -> list[int]:
     return sorted(int(match[1]) for match in matches if match)
 
 
-def _not_whole(out: Place) -> AsteError:
+def not_whole(out: Place) -> AsteError:
     return AsteError(
         f"Files have been added to or removed from the tables in {out}. Restore them, or mine "
         "everything again with --overwrite."
@@ -60,7 +60,7 @@ class Ledger(NamedTuple):
         if (out / FILES).is_file() and (out / ROWS).is_file():
             record = json.loads((out / FILES).read())
         if not parts or not parts == record["parts"] == stored_parts(out, TRIPLETS):
-            raise _not_whole(out)
+            raise not_whole(out)
         files = {name: KnownFile(**file) for name, file in record["files"].items()}
         return cls(out, summary, files, parts)
 
@@ -81,5 +81,5 @@ class Ledger(NamedTuple):
                 blank = pa.nulls(len(ids))
                 writer.write_table(pa.table([ids, blank, blank, [part] * len(ids)], schema=SCHEMA))
         if self.summary and self.summary["reviews"] != pq.read_metadata(path).num_rows:
-            raise _not_whole(self.out)
+            raise not_whole(self.out)
         yield path

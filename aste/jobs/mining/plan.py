@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from aste.errors import AsteError
+from aste.jobs.database import connect
 from aste.jobs.mining.intake import Intake
 
-# More threads would each need memory of their own.
-LIMITS = {"memory_limit": "512MB", "threads": "2", "preserve_insertion_order": "false"}
+MEMORY = "512MB"
 
 # Every row of this run's files. One of an unread file is known from the ledger and has no position.
 OFFERED = """
@@ -116,8 +116,7 @@ def planning(intake: Intake, ledger: Path, latest: bool, scratch: Path) -> Itera
         "is_read": [name in intake.read for name in intake.given],
     }
     try:
-        with duckdb.connect(config={**LIMITS, "temp_directory": str(scratch / "spilled")}) as db:
-            db.execute("set enable_progress_bar = false")
+        with connect(scratch, MEMORY) as db:
             db.register("given", pa.table(given))
             db.read_parquet(glob.escape(str(ledger))).create_view("ledger")
             rows = db.read_parquet(glob.escape(str(intake.table)), file_row_number=True)
