@@ -3,12 +3,15 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint
+.PHONY: demo screenshot test test-slow lint
 
 demo: .venv/installed
-	$(BIN)/aste mine examples/reviews.csv --out out/demo --id-column id --keep place --overwrite
+	$(BIN)/aste mine examples/reviews.csv --out out/demo --id-column id --group-by place --overwrite
 	@$(BIN)/python -c "import pandas; print(pandas.read_parquet('out/demo/triplets', \
 		columns=['review_id', 'place', 'aspect', 'opinion', 'sentiment']).to_string(index=False))"
+
+screenshot: demo
+	$(BIN)/python -m docs.screenshot out/demo/report.html docs/report.png
 
 test: .venv/installed
 	$(BIN)/python -m pytest -m "not slow"

@@ -14,6 +14,15 @@ import sys
 import aste
 from aste.formats.storage import Place
 from aste.jobs.registry import aliased_version
+from aste.jobs.reporting.options import REMEMBERED
+
+
+def hand_on_report_options(root: Place, folder: str) -> None:
+    """Another version's output goes on with the report's options, unless it has its own."""
+    if (root / "current").is_file():
+        last = root / (root / "current").read().decode().strip() / REMEMBERED
+        if last.is_file() and not (root / folder / REMEMBERED).is_file():
+            (root / folder / REMEMBERED).write(last.read())
 
 
 def main() -> None:
@@ -25,12 +34,15 @@ def main() -> None:
     parser.add_argument("--id-column")
     parser.add_argument("--latest", action="store_true")
     parser.add_argument("--keep", action="append", default=[])
+    for option in ("--group-by", "--date-column", "--date-format", "--synonyms"):
+        parser.add_argument(option)
     options = vars(parser.parse_args())
     if not (uri := re.fullmatch(r"models:/([^/@]+)@(.+)", options.pop("model"))):
         parser.error("--model takes a registry alias, such as models:/aste@champion")
 
     name, version = uri[1], aliased_version(*uri.groups())
     root, folder = Place.of(options.pop("out")), f"{name}-{version}"
+    hand_on_report_options(root, folder)
     summary = aste.mine(out=str(root / folder), model=f"models:/{name}/{version}", **options)
     print(f"{root / folder} holds {summary['reviews']:,} reviews: {summary['statuses']}")
     if summary["last_run"]["mostly_failed"]:

@@ -150,7 +150,7 @@ def mine(
             folder = open_model(resolve_model(model, downloads))
             given = given_options(group_by, date_column, date_format, synonyms)
             texts = _listed(text_column)
-            options, keep = plan_report(place, given, _listed(keep), texts, afresh=overwrite)
+            options, keep = plan_report(place, given, _listed(keep), texts, overwrite)
             columns = texts, id_column, keep
             languages = _languages(_listed(language), folder)
             reading = *columns, _codec(encoding), languages

@@ -68,7 +68,8 @@ def test_every_row_of_every_format_ends_in_the_output(extractor):
     statuses = {"ok": 3, "empty": 1, "too_long": 1, "malformed": 1, "other_language": 0}
     assert summary["statuses"] == summary["last_run"]["statuses"] == statuses
     assert (summary["format_version"], summary["reviews"], summary["triplets"]) == (2, 6, 4)
-    assert sorted(os.listdir("out")) == [".ledger", "reviews", "summary.json", "triplets"]
+    written = [".ledger", "report.html", "reviews", "summary.json", "triplets"]
+    assert sorted(os.listdir("out")) == written
 
     assert aste.mine("in", "out", **options) == summary
     first, second = recorded_runs()
@@ -161,8 +162,12 @@ def test_the_nightly_job_follows_the_alias_and_keeps_each_versions_results(monke
     for version in ("1", "2", "1"):
         client.set_registered_model_alias("aste", "champion", version)
         assert nightly() == f"aste-{version}"
+        if not Path("mined/aste-2").exists():
+            Path("synonyms.csv").write_text("starter, soup")
+            aste.report("mined/aste-1", synonyms="synonyms.csv")
 
     assert rows("mined/aste-1/triplets") == rows("mined/aste-2/triplets") != []
+    assert "starter" in Path("mined/aste-2/.report.json").read_text()
     assert [(r.data.params["model"], r.data.metrics["run_new"]) for r in recorded_runs()[1:]] == [
         ("models:/aste/1", 1),
         ("models:/aste/2", 1),

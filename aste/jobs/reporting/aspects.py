@@ -11,39 +11,32 @@ from aste.formats.storage import Place
 from aste.records import PathLike
 from aste.text.clean import clean
 
-PLAIN = re.compile(r"[a-z0-9]+(?: [a-z0-9]+)*")
-HYPHEN = re.compile(r"(?<=\w) ?- ?(?=\w)")
+PLAIN = re.compile(r"[^&<\x80-\U0010ffff]*")
+HYPHEN = re.compile(r"-(?<=\w-)(?=\w)")
 DETERMINERS = re.compile(r"^(?:(?:the|an?|this|that|these|those|my|our|your|their|its) )+")
 # A plural's ending and its singular's, the likeliest first.
-ENDINGS = (
-    (r"(?<=\w[^\Ws])s", ""),
-    (r"(?<=\w)ies", "y"),
-    (r"(?:(?<=\w[sxzo])|(?<=[cs]h))es", ""),
-    (r"(?<=\w\w)ves", "f"),
-    (r"(?<=\w\w)ves", "fe"),
-    (r"\bmice", "mouse"),
-    (r"\bfeet", "foot"),
-    (r"\bteeth", "tooth"),
-    (r"\bchildren", "child"),
-    (r"(?:\b|(?<=wo)|(?<=sales))men", "man"),
-)
-PLURALS = [(re.compile(f"{plural}$"), singular) for plural, singular in ENDINGS]
+ENDINGS = {
+    "s": "", "ies": "y", "ches": "ch", "shes": "sh", "ses": "s", "xes": "x", "zes": "z",
+    "oes": "o", "lves": "lf", "rves": "rf", "aves": "af", "ives": "ife", "mice": "mouse",
+    "feet": "foot", "teeth": "tooth", "children": "child", "women": "woman", "smen": "sman",
+}  # fmt: skip
+PLURALS = tuple(ENDINGS)
 
 
 def phrase_of(spelling: str) -> str:
     """Without case, markup, hyphens, surrounding punctuation or a leading determiner."""
-    phrase = spelling.lower()
-    if not PLAIN.fullmatch(phrase):
-        words = HYPHEN.sub(" ", clean(spelling).text.lower()).split()
-        phrase = " ".join(words).strip(" .,:;!?'\"*-") or phrase
-    return DETERMINERS.sub("", phrase)
+    text = spelling if PLAIN.fullmatch(spelling) else clean(spelling).text
+    phrase = " ".join(HYPHEN.sub(" ", text.lower()).split()).strip(" .,:;!?'\"*-")
+    return DETERMINERS.sub("", phrase) or spelling.lower()
 
 
 def singular_of(phrase: str, known: Container[str]) -> str:
     """Only a singular that is `known` counts, so no rule need tell "cookies" from "batteries"."""
-    for plural, ending in PLURALS:
-        if (singular := plural.sub(ending, phrase)) != phrase and singular in known:
-            return singular_of(singular, known)
+    if phrase.endswith(PLURALS) and not phrase.endswith("ss"):
+        for plural in filter(phrase.endswith, PLURALS):
+            singular = phrase.removesuffix(plural) + ENDINGS[plural]
+            if len(singular) > 1 and singular in known:
+                return singular_of(singular, known)
     return phrase
 
 

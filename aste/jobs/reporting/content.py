@@ -1,6 +1,5 @@
 """What the page shows: a part of the counts whose size does not grow with the output."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from aste.jobs.database import Database
@@ -10,35 +9,36 @@ from aste.jobs.reporting.examples import read_examples, shortened
 from aste.jobs.reporting.tables import Tables
 
 MAX_GROUPS, MAX_ASPECTS, MAX_CELLS, MAX_RISES = 1000, 1000, 14_000, 500
-# Of a scope's aspects, those with the most reviews, praise or complaints come before the rest.
-LEADERS = 5
-# For each cell and sentiment. Examples are those of the commonest opinions.
-OPINIONS, EXAMPLES, GROUP_EXAMPLES = 8, 4, 2
+# The list over all reviews grows by this many aspects for each that a group's list gains.
+OVERALL_PACE = 200
+# For each cell and sentiment, over all reviews and in a group. An example shows a common opinion.
+OPINIONS, GROUP_OPINIONS, EXAMPLES, GROUP_EXAMPLES = 8, 5, 4, 2
 SPELLINGS, GROUPS_OF_ASPECT = 8, 10
 Record = dict[str, Any]
 
+# An aspect's `depth` is its best place by reviews, by praise or by complaints.
 LISTED = f"""
     create table shown_rises as
     select *, negative_since - reviews_since * negative_before::double / reviews_before as excess
-    from rises where scope <= {MAX_GROUPS} order by scope > 0, excess desc, scope, aspect limit {MAX_RISES};
+    from rises where scope <= {MAX_GROUPS}
+    order by scope > 0, excess desc, scope, aspect limit {MAX_RISES};
 
     create table listed as
     with ranked as (
-        select
-            *,
-            row_number() over (kind order by reviews desc, aspect) as rank,
-            if(positive > 0, row_number() over (kind order by positive desc, reviews desc, aspect), null) as praised,
-            if(negative > 0, row_number() over (kind order by negative desc, reviews desc, aspect), null) as criticised
+        select *, row_number() over (kind order by reviews desc, aspect) as rank, least(
+            rank,
+            row_number() over (kind order by positive desc, reviews desc, aspect),
+            row_number() over (kind order by negative desc, reviews desc, aspect)
+        ) as depth
         from cells where scope <= {MAX_GROUPS} window kind as (partition by scope, aspect > 0)
     )
-    select
-        ranked.*,
-        least(rank, praised, criticised) <= {LEADERS} or since is not null as leads,
-        row_number() over (
-            order by since is null, not (leads or scope = 0), not leads, scope > 0, reviews desc, scope, aspect
-        ) as priority
-    from ranked left join shown_rises using (scope, aspect) where leads or rank <= {MAX_ASPECTS}
-    qualify priority <= {MAX_CELLS}
+    select ranked.*, row_number() over (
+        order by
+            since is null, if(scope = 0, depth // {OVERALL_PACE}, depth),
+            reviews desc, scope, aspect
+    ) as priority
+    from ranked left join shown_rises using (scope, aspect)
+    where depth <= {MAX_ASPECTS} or since is not null qualify priority <= {MAX_CELLS}
 """
 CELLS = f"""
     select scope, aspect, name, rank, reviews, {", ".join(VERDICTS)}
@@ -46,23 +46,30 @@ CELLS = f"""
 """
 SCOPES = f"""
     with statuses as (
-        select scope, histogram(status) as statuses, count(*) filter (status = 'ok' and period is null) as undated
+        select
+            scope, histogram(status) as statuses,
+            count(*) filter (status = 'ok' and period is null) as undated
         from in_scopes(placed) where scope <= {MAX_GROUPS} group by scope
     ), named as (select scope, count(*) as aspects from cells where aspect > 0 group by scope)
     select group_name as name, statuses, undated, coalesce(aspects, 0) as aspects
     from scopes join statuses using (scope) left join named using (scope) order by scope
 """
 COMMON_OPINIONS = f"""
+    with ranked as (
+        select *, row_number() over (
+            partition by scope, aspect, sentiment order by reviews desc, merit desc
+        ) as rank
+        from opinions_of(listed) qualify rank <= if(scope = 0, {OPINIONS}, {GROUP_OPINIONS})
+    )
     select
-        scope, aspect, coalesce(sentiment::text, 'unrated') as sentiment, opinion, reviews,
-        row_number() over (partition by scope, aspect, sentiment order by reviews desc, merit desc) as rank,
-        merit % (1::bigint << {ROW_BITS}) as row
-    from opinions_of(listed) qualify rank <= {OPINIONS} order by scope, aspect, sentiment, rank
+        scope, aspect, coalesce(sentiment::text, 'unrated'), opinion, reviews,
+        if(rank <= if(scope = 0, {EXAMPLES}, {GROUP_EXAMPLES}), merit % {2**ROW_BITS}, null)
+    from ranked order by scope, aspect, sentiment, rank
 """
 COMMON_SPELLINGS = f"""
     select aspect, spelling from spellings semi join listed using (aspect)
-    qualify row_number() over (partition by aspect order by triplets desc, spelling) <= {4 * SPELLINGS}
-    order by aspect, triplets desc, spelling
+    window commonest as (partition by aspect order by triplets desc, spelling)
+    qualify row_number() over commonest <= {4 * SPELLINGS} order by aspect, triplets desc, spelling
 """
 BY_GROUP = f"""
     select aspect, scope, reviews, negative from cells
@@ -73,19 +80,17 @@ BY_GROUP = f"""
 """
 
 
-def _records(db: Database, query: str) -> Iterator[Record]:
-    for batch in db.sql(query).to_arrow_reader(10_000):
-        yield from batch.to_pylist()
+def _records(db: Database, query: str) -> list[Record]:
+    names = [column[0] for column in db.execute(query).description]
+    return [dict(zip(names, row, strict=True)) for row in db.fetchall()]
 
 
 def _add_opinions(db: Database, tables: Tables, cells: dict[tuple[int, int], Record]) -> None:
     wanted = []
-    for scope, aspect, sentiment, opinion, reviews, rank, row in db.execute(
-        COMMON_OPINIONS
-    ).fetchall():
+    for scope, aspect, sentiment, opinion, reviews, row in db.execute(COMMON_OPINIONS).fetchall():
         said = cells[scope, aspect]["said"].setdefault(sentiment, {"opinions": [], "examples": []})
         said["opinions"].append((shortened(opinion, 80), reviews))
-        if rank <= (GROUP_EXAMPLES if scope else EXAMPLES):
+        if row is not None:
             wanted.append((said["examples"], row))
     examples = read_examples(tables, {row for _, row in wanted})
     for shown, row in wanted:
@@ -119,11 +124,11 @@ def _cells(db: Database, tables: Tables, periods: int) -> list[Record]:
 
 
 def page_content(db: Database, tables: Tables, periods: int) -> Record:
-    """`cells` has the most important first, so that its end can be cut off."""
+    """`cells` has the most important first, so that its end can give way."""
     db.execute(LISTED)
-    scopes = list(_records(db, SCOPES))
+    scopes = _records(db, SCOPES)
     for scope in scopes:
-        scope |= {"name": shortened(scope["name"] or "", 120), "statuses": dict(scope["statuses"])}
+        scope["name"] = shortened(scope["name"] or "", 120)
     [(groups,)] = db.execute("select max(scope) from scopes").fetchall()
     compared = db.execute("select distinct scope from comparisons order by scope").fetchall()
     return {

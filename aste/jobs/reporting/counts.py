@@ -116,5 +116,8 @@ def count_aspects(db: Database, tables: Tables, synonyms: Mapping[str, str]) -> 
     _name_aspects(db, tables, synonyms)
     columns = ("review_id", "sentence", "opinion", "sentiment", "confidence")
     db.register("stream", tables.stream(TRIPLETS, *columns, spelling="aspect"))
+    # DuckDB takes a stream for small, and would hold all of it in a join's hash table.
+    db.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
     db.execute(MENTIONS)
+    db.execute("reset disabled_optimizers")
     db.execute(CELLS)

@@ -1,5 +1,6 @@
 """Reading a kept column as dates, and dividing their range into periods."""
 
+import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -29,29 +30,30 @@ ORDERS = {
     "month_first": ["%m %d %y", "%m %d %Y"],
     "year_first": ["%y %m %d"],
 }
+TIME_FORMAT = re.compile(r"[ T,]+(at )?%-?[HI]:.*")
 # The share of dates that may contradict the order of day and month, as slips of the pen.
 SLIPS = 0.01
 
 READINGS = r"""
-    create macro timeless(text) as regexp_replace(trim(text), '[ T,]+(at )?\d\d?:\d\d.*', '');
     create macro day_text(text) as case
-        when regexp_full_match(text, '\d{9,10}(\.\d*)?') then epoch_ms(text::double::bigint * 1000)::date::text
+        when regexp_full_match(text, '\d{9,10}(\.\d+)?')
+            then epoch_ms(text::double::bigint * 1000)::date::text
         when regexp_full_match(text, '\d{12,13}') then epoch_ms(text::bigint)::date::text
-        else timeless(text)
+        else regexp_replace(trim(text), '[ T,]+(at )?\d\d?:\d\d.*', '')
     end;
-    create macro bare(text) as regexp_replace(
-        regexp_replace(text, '(?i)^(?:mon|tue|wed|thu|fri|sat|sun)\w*,? |(\d)(?:st|nd|rd|th)\b', '\1', 'g'),
-        '[-/., ]+', ' ', 'g'
-    );
+    create macro bare(text) as (text)
+        .regexp_replace('(?i)^(mon|tue|wed|thu|fri|sat|sun)\w*,? ', '')
+        .regexp_replace('(\d)(st|nd|rd|th)\b', '\1')
+        .regexp_replace('[-/., ]+', ' ', 'g');
     create macro plausible(moment) as if(year(moment) between 1971 and 2199, moment::date, null)
 """
-WRITTEN = """
+WRITTEN = r"""
     create table written as
     with texts as (select day, count(*) as reviews from reviews where day != '' group by day)
     select
         day, reviews,
         coalesce(
-            if(regexp_matches(day, '^\\d{4}'), plausible(try_strptime(bare(day), $certain)), null),
+            if(regexp_matches(day, '^\d{4}'), plausible(try_strptime(bare(day), $certain)), null),
             plausible(try_strptime(bare(day), $named))
         ) as date,
         plausible(try_strptime(bare(day), $day_first)) as day_first,
@@ -100,10 +102,8 @@ def check_format(date_format: str) -> None:
 
 def _example(db: Database, condition: str) -> tuple[str, int]:
     """The commonest date that meets the condition, and how many reviews have such a date."""
-    query = (
-        f"select first(day order by reviews desc, day), sum(reviews) from written where {condition}"
-    )
-    [(day, reviews)] = db.execute(query).fetchall()
+    query = "select first(day order by reviews desc, day), sum(reviews) from written"
+    [(day, reviews)] = db.execute(f"{query} where {condition}").fetchall()
     return day, reviews or 0
 
 
@@ -137,8 +137,9 @@ def read_dates(db: Database, column: str, date_format: str) -> Periods:
     """Fill the table `days` with the `period` of each `day` of `reviews` that has one."""
     db.execute(WRITTEN, {"certain": CERTAIN, "named": NAMED, **ORDERS})
     if date_format:
-        read = "plausible(try_strptime(day, $format))"
-        db.execute(f"update written set date = coalesce({read}, date)", {"format": date_format})
+        formats = [date_format, TIME_FORMAT.sub("", date_format)]
+        read = "plausible(try_strptime(day, $formats))"
+        db.execute(f"update written set date = coalesce({read}, date)", {"formats": formats})
     else:
         _settle_order(db, column)
     (day, unread), (_, readable) = _example(db, "date is null"), _example(db, "date is not null")

@@ -20,14 +20,15 @@ CHART_JS = "django/static/chartkick/Chart.bundle.js"
 
 
 def _packed(content: Mapping[str, Any]) -> str:
-    """Drops the least important cells until the rest fit."""
-    cells = content["cells"]
+    """Until all fits, the least important cells lose their words, and then their place."""
+    cells, worded = content["cells"], len(content["cells"])
     while True:
-        text = json.dumps({**content, "cells": cells}, ensure_ascii=False, separators=(",", ":"))
+        kept = cells[:worded] + [cell | {"said": None} for cell in cells[worded : 5 * worded]]
+        text = json.dumps({**content, "cells": kept}, ensure_ascii=False, separators=(",", ":"))
         packed = b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
-        if len(packed) <= MAX_DATA_BYTES or not cells:
+        if len(packed) <= MAX_DATA_BYTES or not worded:
             return packed
-        cells = cells[: int(0.9 * len(cells) * MAX_DATA_BYTES / len(packed))]
+        worded = int(0.8 * worded * MAX_DATA_BYTES / len(packed))
 
 
 def _asset(name: str) -> str:

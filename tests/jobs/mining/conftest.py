@@ -23,6 +23,7 @@ def mined_texts(extractor, monkeypatch):
     monkeypatch.setattr(pool, "cluster", nullcontext)
     monkeypatch.setattr(pool, "usable_gpus", lambda: 0)
     monkeypatch.setattr("aste.jobs.mine.record", lambda *arguments: None)
+    monkeypatch.setattr("aste.jobs.mine.refresh_report", lambda *arguments: None)
     monkeypatch.setattr("aste.jobs.mine.Extractor.load", lambda path: extractor)
     return texts
 

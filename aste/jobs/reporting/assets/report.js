@@ -192,7 +192,7 @@ function riseText({ rise }) {
 function detail(cell) {
   const mined = data.scopes[view.scope].statuses.ok;
   const kind = cell.aspect > 0 ? "mention it" : cell.aspect === ANY ? "hold an opinion" : "give an opinion without naming what it is about, as in “Loved it!”";
-  const sentiments = Object.keys(HEADINGS).filter((sentiment) => cell.said[sentiment]);
+  const sentiments = Object.keys(HEADINGS).filter((sentiment) => cell.said?.[sentiment]);
   const context = [sum(cell.trend[0]) && trendChart(cell), cell.groups.length && groupsTable(cell)].filter(Boolean);
   return make(
     "div",
@@ -203,6 +203,7 @@ function detail(cell) {
       `${percent(cell.reviews, mined)} of the mined reviews ${kind}.`,
       cell.also.length && ` Includes: ${cell.also.join(", ")}.`,
     ),
+    !cell.said && cell.aspect !== ANY && make("p", "note", "Its words are left out to keep this file small; “aste report --csv” exports them."),
     cell.rise && make("p", "", `▲ ${riseText(cell)}`),
     sentiments.length && make("div", "columns", sentiments.map((sentiment) => said(sentiment, cell.said[sentiment]))),
     context.length && make("div", "columns", context),
@@ -248,7 +249,7 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/
 function found() {
   const query = folded(byId("search").value).trim().replace(/^(the|an?) +/, "");
   const has = (texts) => texts.some((text) => folded(text).includes(query));
-  const opinions = (cell) => Object.values(cell.said).flatMap((each) => each.opinions.map(([words]) => words));
+  const opinions = (cell) => Object.values(cell.said ?? {}).flatMap((each) => each.opinions.map(([words]) => words));
   const cells = named().sort(most(byId("order").value));
   const byName = cells.filter((cell) => has([cell.name, ...cell.also]));
   return [...new Set([...byName, ...cells.filter((cell) => has(opinions(cell)))])];
@@ -260,8 +261,8 @@ function showAspects() {
   const matching = byId("search").value.trim() ? "matching aspect" : "aspect";
   fill(byId("aspects"), aspectRows(shown, "Open a row for opinions and examples"));
   byId("shown").textContent = [
-    cells.length ? `${number(shown.length)} of ${counted(cells.length, matching)}.` : `No ${matching} was found.`,
-    listed < all ? `This page holds the main ${number(listed)} of ${number(all)}; “aste report --csv” exports all.` : "",
+    cells.length ? `Showing ${number(shown.length)} of ${counted(cells.length, matching)}.` : `No ${matching} was found.`,
+    listed < all ? `This file leaves out ${counted(all - listed, "rarer aspect")}; “aste report --csv” exports all.` : "",
   ].join(" ");
   byId("more").hidden = shown.length === cells.length;
 }
@@ -290,7 +291,7 @@ function showRises(limit = RISES_SHOWN) {
   cells.sort((a, b) => Boolean(a.scope) - Boolean(b.scope) || b.rise.excess - a.rise.excess);
   const items = cells.slice(0, limit).map((cell) => {
     const name = cell.scope === view.scope ? title(cell) : `${title(cell)} · ${groupName(cell.scope)}`;
-    return make("li", "", make("b", "", link(name, () => reveal(cell))), ` ${riseText(cell)}`);
+    return make("li", "", make("b", "", link(name, () => reveal(cell))), `: ${riseText(cell)}`);
   });
   const none = data.compared.includes(view.scope)
     ? "No aspect’s negative share rose by more than chance explains."
@@ -346,7 +347,7 @@ function offerGroups() {
   const alphabet = new Intl.Collator("en", { numeric: true });
   const size = (scope) => number(sum(Object.values(data.scopes[scope].statuses)));
   const scopes = [...data.scopes.keys()].slice(1).sort((a, b) => alphabet.compare(groupName(a), groupName(b)));
-  const cut = scopes.length < data.groups ? ` (the largest ${number(scopes.length)} of ${number(data.groups)})` : "";
+  const cut = scopes.length < data.groups ? ` (largest ${number(scopes.length)} of ${number(data.groups)})` : "";
   byId("group").append(new Option(`All (${size(0)})`, 0), ...scopes.map((scope) => new Option(`${groupName(scope)} (${size(scope)})`, scope)));
   byId("grouping").firstChild.textContent = data.groupBy + cut;
   byId("grouping").hidden = false;
