@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
 from aste.errors import AsteError
 from aste.formats.storage import Place
@@ -14,7 +14,7 @@ from aste.text.clean import clean
 PLAIN = re.compile(r"[^&<\x80-\U0010ffff]*")
 HYPHEN = re.compile(r"-(?<=\w-)(?=\w)")
 DETERMINERS = re.compile(r"^(?:(?:the|an?|this|that|these|those|my|our|your|their|its) )+")
-# A plural's ending and its singular's, the likeliest first.
+# A plural's ending and its singular's.
 ENDINGS = {
     "s": "", "ies": "y", "ches": "ch", "shes": "sh", "ses": "s", "xes": "x", "zes": "z",
     "oes": "o", "lves": "lf", "rves": "rf", "aves": "af", "ives": "ife", "mice": "mouse",
@@ -30,14 +30,13 @@ def phrase_of(spelling: str) -> str:
     return DETERMINERS.sub("", phrase) or spelling.lower()
 
 
-def singular_of(phrase: str, known: Container[str]) -> str:
-    """Only a singular that is `known` counts, so no rule need tell "cookies" from "batteries"."""
-    if phrase.endswith(PLURALS) and not phrase.endswith("ss"):
-        for plural in filter(phrase.endswith, PLURALS):
-            singular = phrase.removesuffix(plural) + ENDINGS[plural]
-            if len(singular) > 1 and singular in known:
-                return singular_of(singular, known)
-    return phrase
+def singular_of(phrase: str, counts: Mapping[str, int]) -> str:
+    """The commonest singular in `counts`, so that no rule need tell "cookies" from "batteries"."""
+    if not phrase.endswith(PLURALS) or phrase.endswith("ss"):
+        return phrase
+    forms = (phrase.removesuffix(end) + ENDINGS[end] for end in filter(phrase.endswith, PLURALS))
+    known = [form for form in forms if len(form) > 1 and form in counts]
+    return singular_of(max(known, key=counts.__getitem__), counts) if known else phrase
 
 
 def name_aspects(spellings: Mapping[str, int], synonyms: Mapping[str, str]) -> dict[str, str]:

@@ -40,6 +40,10 @@ def test_words_that_only_look_alike_stay_apart():
     }
 
 
+def test_a_typo_does_not_draw_a_plural_from_its_singular():
+    assert name_aspects({"dress": 9, "dresses": 5, "dresse": 1}, {})["dresses"] == "dress"
+
+
 def test_synonyms_merge_in_any_spelling_and_can_keep_a_plural_apart():
     lines = (
         '\ufeff# Ours\nBattery, battery life, "charge, fast"\r\n\nglasses\nglass\nstaff, waiters'

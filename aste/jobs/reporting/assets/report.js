@@ -176,7 +176,7 @@ function groupsTable(cell) {
   return make(
     "div",
     "groups",
-    make("h3", "", `Where most of the ${isRated ? "negative " : ""}reviews are`),
+    make("h3", "", `By ${data.groupBy}${isRated ? ", most complaints first" : ""}`),
     make("table", "", row("th", [data.groupBy, "Reviews", isRated && "Negative"]), rows),
   );
 }
