@@ -1,4 +1,4 @@
-"""Take the README's picture of a report, with one aspect open. `make screenshot` runs this."""
+"""Take the README's picture of a report, with a criticised aspect open. `make screenshot` runs this."""
 
 import shutil
 import sys
@@ -11,9 +11,9 @@ from tests.browser import FLAGS
 report, picture = map(Path, sys.argv[1:])
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-    page = browser.new_page(viewport={"width": 1000, "height": 680})
+    page = browser.new_page(viewport={"width": 1000, "height": 610})
     page.goto(report.absolute().as_uri())
-    page.locator("#aspects summary").first.click()
+    page.locator("#aspects summary:has(.count.negative:not(.none))").first.click()
     page.wait_for_selector("blockquote")
     page.mouse.move(0, 0)
     page.screenshot(path=picture)

@@ -259,7 +259,7 @@ function showAspects() {
   const [cells, listed, all] = [found(), named().length, data.scopes[view.scope].aspects];
   const shown = cells.slice(0, view.rows);
   const matching = byId("search").value.trim() ? "matching aspect" : "aspect";
-  fill(byId("aspects"), aspectRows(shown, "Open a row for opinions and examples"));
+  fill(byId("aspects"), aspectRows(shown, "Open a row for examples"));
   byId("shown").textContent = [
     cells.length ? `Showing ${number(shown.length)} of ${counted(cells.length, matching)}.` : `No ${matching} was found.`,
     listed < all ? `This file leaves out ${counted(all - listed, "rarer aspect")}; “aste report --csv” exports all.` : "",
