@@ -98,6 +98,7 @@ def test_a_full_disk_is_one_message_and_the_next_run_continues(baseline, extract
     mine = shlex.join([*ASTE, *MINE, "disk/out"])
     script = f"""
         ip link set lo up
+        rm old/report.html  # Larger than the disk.
         mkdir disk && mount -t tmpfs -o size=800k tmpfs disk && cp -r old disk/out
         {mine} 2> full.log; echo $?
         cp -r disk/out when-full && mount -o remount,size=50m disk

@@ -337,7 +337,7 @@ function download() {
   const formula = new RegExp(data.formula, "g");
   const quoted = (value) => (typeof value === "string" ? `"${value.replace(formula, "$1'$2").replaceAll('"', '""')}"` : value);
   const counts = ["reviews", ...verdicts];
-  const group = view.scope ? data.scopes[view.scope].name : "";
+  const group = view.scope ? groupName(view.scope) : "";
   const rows = [["group", "aspect", ...counts], ...found().map((cell) => [group, cell.name, ...counts.map((key) => cell[key])])];
   const file = new Blob(["\ufeff", ...rows.map((row) => `${row.map(quoted).join(",")}\r\n`)], { type: "text/csv" });
   Object.assign(make("a"), { href: URL.createObjectURL(file), download: "aspects.csv" }).click();
