@@ -1,4 +1,4 @@
-"""Take the README's picture of a report, with a criticised aspect open. `make screenshot` runs this."""
+"""The README's picture of a report, with a criticised aspect open. See `make screenshot`."""
 
 import shutil
 import sys
