@@ -1,6 +1,6 @@
 """Time `aste report` on synthetic output, with groups and dates.
 
-    python benchmarks/report.py
+    python -m benchmarks.report
 
 Aspects, opinions, products and words follow Zipf's law, so each has a few common values and a long
 tail. A fifth of the triplets have no aspect, and complaints about one aspect rise towards the end.
@@ -18,13 +18,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from command import measure
 
 from aste.formats import output
 from aste.formats.output import REVIEWS, SUMMARY, TRIPLET_FIELDS, TRIPLETS
 from aste.formats.storage import Place
 from aste.jobs.mining.ledger import part_name
 from aste.records import SENTIMENTS
+from benchmarks.command import measure
 
 PART_TRIPLETS, PART_REVIEWS = 100_000, 25_000
 WORDS, ASPECTS, OPINIONS, PRODUCTS, DAYS = 30_000, 1_000_000, 500_000, 20_000, 1095
