@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aste.jobs.mine import mine
     from aste.jobs.registry import resolve_model
     from aste.jobs.reporting.report import report
+    from aste.jobs.serving.serve import serve
     from aste.jobs.train import train
     from aste.jobs.tuning.tune import tune
     from aste.records import Triplet
@@ -28,6 +29,7 @@ __all__ = [
     "mine",
     "report",
     "resolve_model",
+    "serve",
     "train",
     "tune",
 ]
@@ -44,6 +46,7 @@ _MODULES = {
     "mine": "aste.jobs.mine",
     "report": "aste.jobs.reporting.report",
     "resolve_model": "aste.jobs.registry",
+    "serve": "aste.jobs.serving.serve",
     "train": "aste.jobs.train",
     "tune": "aste.jobs.tuning.tune",
 }

@@ -15,6 +15,7 @@ from typer.core import TyperCommand
 
 import aste
 from aste.errors import AsteError
+from aste.formats.terminal import printable, show
 from aste.text.segment import import_spacy_alone
 
 if TYPE_CHECKING:
@@ -83,11 +84,6 @@ def _standard_input() -> Iterator[str]:
         raise AsteError("Standard input is not UTF-8 text.") from None
 
 
-def _printable(text: str | None) -> str:
-    """One cell of a table: a review cannot break the row or steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text or "")
-
-
 @app.command()
 def extract(
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...")] = None,
@@ -110,8 +106,11 @@ def extract(
             if as_json:
                 print(json.dumps({"text": text, "triplets": list(map(asdict, triplets))}))
                 continue
+            if sys.stdout.isatty():
+                show(text, triplets)
+                continue
             for t in triplets:
-                words = map(_printable, (t.aspect, t.opinion))
+                words = map(printable, (t.aspect, t.opinion))
                 print(number, *words, t.sentiment or "", f"{t.confidence:.2f}", sep="\t")
 
 
@@ -350,6 +349,32 @@ def explain(
 ) -> None:
     """Draw each sentence's corner tables and regions, and PT-GCN's prompt heat maps."""
     print(aste.explain(text, out, model=aste.resolve_model(model)))
+
+
+@app.command()
+def serve(
+    port: int = 8000,
+    host: Annotated[str, Option(help="Any but loopback needs ASTE_API_KEY.")] = "127.0.0.1",
+    no_auth: Annotated[
+        bool, Option("--no-auth", help="Answer anyone who can reach --host, with no key.")
+    ] = False,
+    model: Model = None,
+    engine: Annotated[
+        Literal["int8", "cuda"] | None, Option(help="By default cuda where Ray has a GPU.")
+    ] = None,
+    min_replicas: Annotated[int | None, Option(help="By default two, if there is room.")] = None,
+    max_replicas: Annotated[int | None, Option(help="By default, one for each GPU or CPU.")] = None,
+) -> None:
+    """Serve POST /v1/extract and a page to try it, on Ray Serve. SIGHUP reloads the model."""
+    aste.serve(
+        model,
+        host=host,
+        port=port,
+        no_auth=no_auth,
+        engine=engine,
+        min_replicas=min_replicas,
+        max_replicas=max_replicas,
+    )
 
 
 @data_app.command()

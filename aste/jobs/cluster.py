@@ -64,15 +64,27 @@ def _silenced() -> Iterator[None]:
 def on_loopback() -> Iterator[None]:
     """A Ray node that starts within this listens on loopback, and calls nothing beyond it."""
     with mock.patch.dict(os.environ, QUIET_ENVIRONMENT | os.environ | EMBEDDED_ENVIRONMENT):
-        from ray._private import node, ray_constants
+        from ray._private import node, ray_constants, utils
 
         # Even with the dashboard and usage statistics off, Ray starts an API server that asks
         # the cloud metadata addresses who hosts it. There is no switch, and we need no API.
         with (
             mock.patch.object(node.Node, "start_api_server"),
             mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+            # Where Serve's dependencies are installed, each node's agent would serve that API too.
+            mock.patch.object(utils, "get_dashboard_dependency_error", return_value=ImportError()),
         ):
             yield
+
+
+def keep_replica_on_loopback() -> None:
+    """A Serve replica opens a gRPC port on every interface once it is built, with no switch."""
+    import ray
+    from ray.serve._private import replica
+
+    if ray.util.get_node_ip_address() == "127.0.0.1":
+        add_port = replica.add_port_to_grpc_server
+        replica.add_port_to_grpc_server = lambda server, address: add_port(server, "127.0.0.1:0")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """MLflow as a source of models."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,6 +53,13 @@ def aliased_version(name: str, alias: str) -> str:
         from mlflow import MlflowClient
 
         return str(MlflowClient(uri, uri).get_model_version_by_alias(name, alias).version)
+
+
+def pinned(model: str) -> str:
+    """Replace an MLflow alias with the version that it points to now."""
+    if alias := re.fullmatch(r"models:/([^/@]+)@([^/@]+)", model):
+        return f"models:/{alias[1]}/{aliased_version(*alias.groups())}"
+    return model
 
 
 def resolve_model(model: PathLike | None, into: str | None = None) -> PathLike | None:

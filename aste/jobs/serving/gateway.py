@@ -1,0 +1,23 @@
+"""The deployment that speaks HTTP. It holds no model, so it answers however busy the model is."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from ray import serve
+from ray.serve.handle import DeploymentHandle
+
+from aste.jobs.cluster import keep_replica_on_loopback
+from aste.jobs.serving.access import Access
+from aste.jobs.serving.api import api
+from aste.jobs.serving.metrics import Metrics
+from aste.jobs.serving.pool import Pool
+
+
+class Gateway:
+    def __init__(self, model: DeploymentHandle[Any], access: Access) -> None:
+        keep_replica_on_loopback()
+        self.model, self.access = model, access
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        metrics = Metrics(serve.get_replica_context().replica_id.unique_id)
+        return api(Pool(self.model, metrics), metrics, self.access)
