@@ -46,8 +46,11 @@ def test_a_misspelt_field_is_refused(name, field):
 def test_kustomize_renders_all_but_the_ray_jobs_with_the_chosen_images():
     kubectl = require(shutil.which("kubectl"), "kubectl")
 
-    rendered = list(yaml.safe_load_all(subprocess.check_output([kubectl, "kustomize", INFRA])))
+    texts = [
+        subprocess.check_output([kubectl, "kustomize", at]) for at in (INFRA, INFRA / "serving")
+    ]
 
+    rendered = [manifest for text in texts for manifest in yaml.safe_load_all(text)]
     names = [f"{manifest['kind']}/{manifest['metadata']['name']}" for manifest in rendered]
     assert sorted(names) == sorted(name for name in NAMED if not name.startswith("RayJob/"))
     assert all(":" in container["image"] for container in containers(rendered))
@@ -70,4 +73,5 @@ def test_no_secret_is_committed_and_nothing_is_exposed():
     assert {*values(MANIFESTS, "type"), *values(MANIFESTS, "serviceType")} == {"ClusterIP"}
     for field in ("enableIngress", "externalIPs", "hostNetwork", "hostPort"):
         assert not any(values(MANIFESTS, field))
-    assert CLUSTER["spec"]["authOptions"] == {"mode": "token"}
+    for cluster in (CLUSTER["spec"], NAMED["RayService/api"]["spec"]["rayClusterConfig"]):
+        assert cluster["authOptions"] == {"mode": "token"}

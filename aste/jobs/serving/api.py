@@ -106,6 +106,8 @@ def api(pool: Pool, metrics: Metrics, access: Access) -> FastAPI:
         summary="Raw customer reviews in, (aspect, opinion, sentiment) triplets out.",
         version=version("aste"),
         redoc_url=None,
+        # What FastAPI records for OpenTelemetry can quote a body.
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
         exception_handlers={RequestValidationError: _invalid, 400: _unreadable},
     )
     app.include_router(_routes(pool, metrics, access))

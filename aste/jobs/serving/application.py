@@ -11,15 +11,9 @@ from aste.jobs.serving.access import Access
 from aste.jobs.serving.gateway import Gateway
 from aste.jobs.serving.pool import RETRY_SECONDS
 from aste.jobs.serving.replica import Model
+from aste.jobs.serving.scale import AUTOSCALING
 from aste.jobs.serving.source import Source
 
-AUTOSCALING = {
-    "target_ongoing_requests": 8,
-    "look_back_period_s": 10,
-    "metrics_interval_s": 2,
-    "upscale_delay_s": 5,
-    "downscale_delay_s": 300,
-}
 COMMON: dict[str, Any] = {
     # In a redeployment, an old replica stops only once a new one runs.
     "max_surge_percent": 100,

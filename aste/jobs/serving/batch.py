@@ -36,7 +36,7 @@ def answer(extractor: Extractor, requests: Sequence[Texts]) -> Sequence[Answer |
     except Exception as error:
         # Not the error's message, which may quote a review.
         frames = "".join(traceback.format_tb(error.__traceback__))
-        logging.getLogger("ray.serve").error(
+        logging.getLogger(__name__).error(
             "%s in a batch of %d:\n%s", type(error).__name__, len(requests), frames
         )
     if len(requests) == 1:

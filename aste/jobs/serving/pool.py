@@ -43,5 +43,5 @@ class Pool:
             self.counted = time.monotonic()
             application = (await asyncio.to_thread(serve.status)).applications[self.model.app_name]
             states = application.deployments[self.model.deployment_name].replica_states
-            self.replicas = states.get("RUNNING", 0)
+            self.replicas = sum(count for state, count in states.items() if state == "RUNNING")
         return self.replicas

@@ -18,6 +18,7 @@ from aste.formats.folder import MODEL_FILES
 from aste.jobs.cluster import cluster, would_embed
 from aste.jobs.registry import pinned, resolve_model
 from aste.jobs.serving.access import KEY_VARIABLE, Access
+from aste.jobs.serving.scale import check_scale, scale
 from aste.records import PathLike
 
 
@@ -39,19 +40,6 @@ def _address(host: str, port: int, access: Access) -> str:
     return address
 
 
-def _check_scale(engine: str | None, least: int | None, most: int | None) -> None:
-    for option, count in (("--min-replicas", least), ("--max-replicas", most)):
-        if count is not None and count < 1:
-            raise AsteError(f"{option} is {count}, but must be at least 1.")
-    if least and most and least > most:
-        raise AsteError(f"--min-replicas is {least}, more than --max-replicas, {most}.")
-    if engine == "cuda" and would_embed():
-        import torch
-
-        if not torch.cuda.is_available():
-            raise AsteError("The cuda engine needs a GPU and a CUDA build of PyTorch; use int8.")
-
-
 def _read(model: PathLike | None) -> tuple[str, dict[str, bytes]]:
     """The name and the files of a model that loads."""
     name = pinned(os.fspath(model or "bundled"))
@@ -62,15 +50,16 @@ def _read(model: PathLike | None) -> tuple[str, dict[str, bytes]]:
 
 
 @contextmanager
-def _signals() -> Iterator["SimpleQueue[int]"]:
-    """Each SIGHUP and SIGTERM, to be acted on between deployments."""
-    received: SimpleQueue[int] = SimpleQueue()
+def _reloads() -> Iterator["SimpleQueue[int]"]:
+    """Each SIGHUP, to be acted on between deployments. SIGTERM ends the process in good order."""
+    reloads: SimpleQueue[int] = SimpleQueue()
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGHUP, signal.SIGTERM):
-                before = signal.signal(number, lambda number, _: received.put(number))
-                stack.callback(signal.signal, number, before)
-        yield received
+            before = signal.signal(signal.SIGHUP, lambda number, _: reloads.put(number))
+            stack.callback(signal.signal, signal.SIGHUP, before)
+            before = signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield reloads
 
 
 def serve(
@@ -95,16 +84,15 @@ def serve(
     """
     access = Access.from_environment(no_auth)
     address = _address(host, port, access)
-    _check_scale(engine, min_replicas, max_replicas)
+    check_scale(engine, min_replicas, max_replicas)
     first = _read(model)
-    with redirect_stdout(sys.stderr), cluster(), _signals() as received:  # Ray prints there.
-        from aste.jobs.serving.scale import scale
+    with redirect_stdout(sys.stderr), cluster(), _reloads() as reloads:  # Ray prints there.
         from aste.jobs.serving.server import server
 
         with server(address, port, access, scale(engine, min_replicas, max_replicas)) as deploy:
             deploy(*first)
             del first
-            while received.get() == signal.SIGHUP:
+            while reloads.get():
                 try:
                     deploy(*_read(model))
                 except (AsteError, OSError) as error:
