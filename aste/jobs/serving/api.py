@@ -83,8 +83,8 @@ def _routes(pool: Pool, metrics: Metrics, access: Access) -> APIRouter:
     @routes.get("/readyz", responses={503: REFUSALS[503]})
     async def readiness() -> dict[str, str]:
         """Answers with 200 while a replica of the model runs."""
-        if not await pool.running():
-            raise HTTPException(503, "No replica of the model is running.", LATER)
+        if pool.closed or not await pool.running():
+            raise HTTPException(503, "No replica of the model takes requests.", LATER)
         return {"status": "ready"}
 
     @routes.get("/metrics", response_class=Response, dependencies=keyed)

@@ -16,8 +16,11 @@ from aste.jobs.serving.pool import Pool
 class Gateway:
     def __init__(self, model: DeploymentHandle[Any], access: Access) -> None:
         keep_replica_on_loopback()
-        self.model, self.access = model, access
+        self.metrics = Metrics(serve.get_replica_context().replica_id.unique_id)
+        self.pool, self.access = Pool(model, self.metrics), access
 
     def __serve_build_asgi_app__(self) -> FastAPI:
-        metrics = Metrics(serve.get_replica_context().replica_id.unique_id)
-        return api(Pool(self.model, metrics), metrics, self.access)
+        return api(self.pool, self.metrics, self.access)
+
+    async def close(self) -> None:
+        await self.pool.close()

@@ -23,8 +23,24 @@ class Pool:
         self.model, self.metrics = model, metrics
         self.methods = {name: model.options(method_name=name) for name in ("extract", "identity")}
         self.replicas, self.counted = 0, float("-inf")
+        self.calls, self.closed = 0, False
 
     async def call(self, method: str, *arguments: object) -> Any:
+        if self.closed:
+            raise HTTPException(503, "The server is stopping.", LATER)
+        self.calls += 1
+        try:
+            return await self._retried(method, *arguments)
+        finally:
+            self.calls -= 1
+
+    async def close(self) -> None:
+        """Take no more calls, and wait for those under way."""
+        self.closed = True
+        while self.calls:
+            await asyncio.sleep(0.05)
+
+    async def _retried(self, method: str, *arguments: object) -> Any:
         """Calls change nothing, so one that dies with its replica is sent to another."""
         for _ in range(ATTEMPTS):
             try:

@@ -3,12 +3,15 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import Any
 
 import ray
 from ray import serve
 from ray.exceptions import RayError
 from ray.serve.context import _get_global_client
+from ray.serve.exceptions import RayServeException
+from ray.serve.handle import DeploymentHandle
 
 from aste.errors import AsteError
 from aste.jobs.serving.access import Access
@@ -36,6 +39,17 @@ def _start(address: str, port: int) -> str:
     return f"http://{f'[{http.host}]' if ':' in str(http.host) else http.host}:{http.port}"
 
 
+def _stop(gateway: DeploymentHandle[Any] | None) -> None:
+    """Left to itself, Serve would stop its proxy and the model under the last requests."""
+    if gateway:
+        with suppress(RayError, RayServeException, TimeoutError):
+            gateway.close.remote().result(timeout_s=TIMEOUT_SECONDS)
+    serve.delete(NAME)
+    if not serve.status().applications:
+        with redirect_stdout(None):  # Ray reports the end of its controller as a failure.
+            serve.shutdown()
+
+
 @contextmanager
 def _reported() -> Iterator[None]:
     try:
@@ -47,11 +61,14 @@ def _reported() -> Iterator[None]:
 @contextmanager
 def server(address: str, port: int, access: Access, scale: Scale) -> Iterator[Deploy]:
     """Yields a function that deploys a model's name and files, in place of any before."""
+    gateway: DeploymentHandle[Any] | None = None
 
     def deploy(name: str, files: dict[str, bytes]) -> None:
+        nonlocal gateway
         source = Source(name, {file: ray.put(content) for file, content in files.items()})
+        deployments = application(source, scale.engine, access, **scale.options)
         with _reported():
-            serve.run(application(source, scale.engine, access, **scale.options), name=NAME)
+            gateway = serve.run(deployments, name=NAME)
         print(f"Serving {name} at {url}", file=sys.stderr, flush=True)
 
     with _reported():
@@ -59,9 +76,5 @@ def server(address: str, port: int, access: Access, scale: Scale) -> Iterator[De
     try:
         yield deploy
     finally:
-        # Both finish the requests under way. Shutting down would end others' applications too.
-        if set(serve.status().applications) <= {NAME}:
-            with redirect_stdout(None):  # Ray reports the end of its controller as a failure.
-                serve.shutdown()
-        else:
-            serve.delete(NAME)
+        with _reported():
+            _stop(gateway)

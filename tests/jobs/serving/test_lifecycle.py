@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from mlflow import MlflowClient
@@ -98,9 +99,9 @@ def test_a_server_keeps_to_loopback_and_leaves_no_process_after_ctrl_c(tmp_path)
     assert "Traceback" not in result.stderr
 
 
-def test_a_cluster_serves_a_model_that_only_the_driver_can_see(tmp_path):
+def test_a_cluster_serves_a_model_that_only_the_driver_can_see():
     require_namespaces()
-    with Cluster(tmp_path) as cluster:
+    with TemporaryDirectory(dir="/tmp") as folder, Cluster(Path(folder)) as cluster:
         cluster.fill()
         model = shutil.copytree(BUNDLED, cluster.private / "model")
         server = cluster.start(*ASTE, "serve", "--model", model, "--max-replicas", 1)
