@@ -51,6 +51,7 @@ class Cluster(ExitStack):
             **NOTICE_DEATHS_SOON,
             "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin",
             "HOME": str(folder),
+            "PYTHONPATH": str(PROJECT),
             "TMPDIR": str(self.private),
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": os.urandom(16).hex(),

@@ -16,7 +16,7 @@ from mlflow import MlflowClient
 from aste.extraction.locate import BUNDLED, open_model
 from aste.jobs.registry import tracking_uri
 from aste.jobs.tracking import recording
-from tests.jobs.nodes import UNSHARE, Cluster, require_namespaces
+from tests.jobs.nodes import PROJECT, UNSHARE, Cluster, require_namespaces
 from tests.jobs.serving.servers import SOUP, free_port, running
 from tests.support import ASTE, examples
 
@@ -87,7 +87,7 @@ def test_a_server_keeps_to_loopback_and_leaves_no_process_after_ctrl_c(tmp_path)
     watch = [sys.executable, Path(__file__).parents[1] / "watch.py", "report.json", "answer"]
     both = ["sh", "-c", '"$1" -c "$0" & exec "$@" serve --max-replicas 1', CLIENT, *ASTE]
     environment = {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin", "HOME": str(tmp_path)}
-    environment["PYTHONPATH"] = os.environ.get("PYTHONPATH", "")
+    environment["PYTHONPATH"] = str(PROJECT)
 
     result = subprocess.run(
         [*UNSHARE, *watch, *both], env=environment, capture_output=True, text=True, timeout=600
