@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
@@ -49,6 +49,13 @@ def _read(model: PathLike | None) -> tuple[str, dict[str, bytes]]:
         return name, {file: (folder / file).read_bytes() for file in MODEL_FILES}
 
 
+def _redeploy(deploy: Callable[[str, dict[str, bytes]], None], model: PathLike | None) -> None:
+    try:
+        deploy(*_read(model))
+    except (AsteError, OSError) as error:
+        print(f"aste: not redeployed. {error}", file=sys.stderr, flush=True)
+
+
 @contextmanager
 def _reloads() -> Iterator["SimpleQueue[int]"]:
     """Each SIGHUP, to be acted on between deployments. SIGTERM ends the process in good order."""
@@ -86,14 +93,15 @@ def serve(
     address = _address(host, port, access)
     check_scale(engine, min_replicas, max_replicas)
     first = _read(model)
-    with redirect_stdout(sys.stderr), cluster(), _reloads() as reloads:  # Ray prints there.
+    # Ray prints when a worker dies, and reports the end of Serve's controller as such a death.
+    with redirect_stdout(sys.stderr), ExitStack() as quiet, cluster(), _reloads() as reloads:
         from aste.jobs.serving.server import server
 
         with server(address, port, access, scale(engine, min_replicas, max_replicas)) as deploy:
             deploy(*first)
             del first
-            while reloads.get():
-                try:
-                    deploy(*_read(model))
-                except (AsteError, OSError) as error:
-                    print(f"aste: not redeployed. {error}", file=sys.stderr, flush=True)
+            try:
+                while reloads.get():
+                    _redeploy(deploy, model)
+            finally:
+                quiet.enter_context(redirect_stdout(None))

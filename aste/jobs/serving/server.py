@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import ray
@@ -46,8 +46,7 @@ def _stop(gateway: DeploymentHandle[Any] | None) -> None:
             gateway.close.remote().result(timeout_s=TIMEOUT_SECONDS)
     serve.delete(NAME)
     if not serve.status().applications:
-        with redirect_stdout(None):  # Ray reports the end of its controller as a failure.
-            serve.shutdown()
+        serve.shutdown()
 
 
 @contextmanager
