@@ -54,7 +54,9 @@ def _reported() -> Iterator[None]:
     try:
         yield
     except (RayError, RuntimeError, TimeoutError) as error:
-        raise AsteError(f"Ray Serve failed: {str(error).strip().splitlines()[-1]}") from None
+        lines = str(error).strip().split("\n")  # Between the first and the last is a traceback.
+        cause = " ".join(dict.fromkeys((lines[0], lines[-1])))
+        raise AsteError(f"Ray Serve failed: {cause}") from None
 
 
 @contextmanager
