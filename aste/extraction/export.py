@@ -6,6 +6,7 @@ which ONNX Runtime does once, as it loads.
 
 import logging
 import warnings
+from typing import Any
 
 import onnx
 import torch
@@ -26,6 +27,26 @@ class _Exported(nn.Module):
 
     def forward(self, *batch: Tensor) -> tuple[Tensor, Tensor]:
         return self.network.predict(Batch(*batch))
+
+
+class _FusedAttention(nn.Module):
+    """BERT's self-attention as one operator. Sentences of one length need no mask."""
+
+    def __init__(self, attention: Any) -> None:
+        super().__init__()
+        self.query, self.key, self.value = attention.query, attention.key, attention.value
+        self.heads: int = attention.num_attention_heads
+
+    def forward(self, pieces: Tensor, *_: object, **__: object) -> tuple[Tensor, None]:
+        attended = torch.onnx.ops.symbolic(
+            "com.microsoft::MultiHeadAttention",
+            (self.query(pieces), self.key(pieces), self.value(pieces)),
+            {"num_heads": self.heads},
+            dtype=pieces.dtype,
+            shape=pieces.shape,
+            version=1,
+        )
+        return attended, None
 
 
 def _trace(network: Network) -> torch.onnx.ONNXProgram:
@@ -53,6 +74,9 @@ def export_graph(folder: ModelFolder, *, int8: bool = True) -> None:
     """Write a folder's graph. Without `int8` it should agree with PyTorch to rounding error."""
     network = load_network(folder)
     network.encoder.transformer.set_attn_implementation("eager")
+    for name, module in list(network.named_modules()):
+        if name.endswith(".attention.self"):  # ModernBERT has none, and keeps its own.
+            network.set_submodule(name, _FusedAttention(module))
     if int8:
         replace_large_layers(network, Int8Linear)
     program = _trace(network)

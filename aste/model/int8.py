@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from aste.formats.compact import WEIGHT_LIMIT, runs_in_int8
 
-OPSET = 20
+OPSET = 21
 
 
 def replace_large_layers(network: nn.Module, replacement: Callable[[nn.Linear], nn.Module]) -> None:
@@ -45,6 +45,18 @@ class RoundedLinear(_OnGrid):
         return F.linear(rows, self.weight + (steps * step - self.weight.detach()), self.bias)
 
 
+def _quantize(rows: Tensor, *scale_and_zero_point: Tensor) -> Tensor:
+    """Bytes for `[rows, width]`, given `[rows, 1]` scales and, unless they are 0, zero points."""
+    return torch.onnx.ops.symbolic(
+        "::QuantizeLinear",
+        (rows, *scale_and_zero_point),
+        {"axis": 1, "block_size": rows.shape[1]},
+        dtype=torch.uint8,
+        shape=rows.shape,
+        version=OPSET,
+    )
+
+
 class Int8Linear(_OnGrid):
     """An integer product in ONNX Runtime's operators; it can only be exported.
 
@@ -55,17 +67,10 @@ class Int8Linear(_OnGrid):
     def forward(self, inputs: Tensor) -> Tensor:
         steps, step = self.grid()
         rows = inputs.flatten(0, -2)
-        low, high = rows.amin(1).clamp(max=0), rows.amax(1).clamp(min=1e-12)
-        scale = (high - low) / 255
-        zero_point = (-low / scale).round()
-        quantized = torch.onnx.ops.symbolic(
-            "::QuantizeLinear",
-            (rows, scale, zero_point.to(torch.uint8)),
-            {"axis": 0},
-            dtype=torch.uint8,
-            shape=rows.shape,
-            version=OPSET,
-        )
+        below = -rows.amin(1, keepdim=True).clamp(max=0)
+        scale = (rows.amax(1, keepdim=True).clamp(min=1e-12) + below) / 255
+        zero_point = _quantize(below, scale)
+        quantized = _quantize(rows, scale, zero_point)
         product = torch.onnx.ops.symbolic(
             "com.microsoft::MatMulIntegerToFloat",
             (quantized, steps.T.to(torch.int8), torch.tensor(1.0), step.flatten()),
@@ -74,8 +79,8 @@ class Int8Linear(_OnGrid):
             version=1,
         )
         # One small product takes out each row's zero point and adds the bias.
-        sums = steps.sum(1) * step.flatten()
-        per_row = torch.stack([-zero_point * scale, torch.ones_like(scale)], 1)
+        sums = -steps.sum(1) * step.flatten()
+        per_row = F.pad(zero_point.float() * scale, (0, 1), value=1.0)
         per_output = torch.stack([sums, torch.zeros_like(sums) if self.bias is None else self.bias])
-        outputs = torch.addmm(product * scale[:, None], per_row, per_output)
+        outputs = torch.addmm(product * scale, per_row, per_output)
         return outputs.reshape(*inputs.shape[:-1], steps.shape[0])
