@@ -1,9 +1,10 @@
 """Raw text in, triplets out. Every interface calls this."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee
 from typing import Literal, NamedTuple
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, unique_everseen
 
 from aste.errors import AsteError
 from aste.extraction.calibration import calibrate
@@ -12,7 +13,7 @@ from aste.extraction.locate import open_model
 from aste.formats.folder import Calibration
 from aste.records import Label, PathLike, Region, Sentiment, Span, Triplet
 from aste.settings import ModelSettings
-from aste.text.pieces import PieceSplitter, pad
+from aste.text.pieces import Pieces, PieceSplitter, pad
 from aste.text.segment import Window, segment
 
 EngineName = Literal["int8", "fp32", "cuda"]
@@ -96,18 +97,26 @@ class Extractor:
             raise AsteError("Expected a list of texts. For one text, pass [text].")
         strings = map(_as_text, texts)
         for block in constrained_batches(strings, BLOCK_CHARACTERS, BLOCK_TEXTS, strict=False):
-            windows = [segment(text, self.settings.max_sentence_words) for text in block]
-            candidates = self._candidates(window.words for each in windows for window in each)
+            # Lazy, so that the engine's threads start while later texts are being split.
+            ahead, windows = tee(segment(text, self.settings.max_sentence_words) for text in block)
+            candidates = self._candidates(window.words for each in ahead for window in each)
             for text, each in zip(block, windows, strict=True):
                 yield self._select(text, each, candidates)
 
     def predict(self, sentences: Iterable[Words]) -> Iterator[tuple[list[Words], Prediction]]:
         """Run each distinct sentence once. Yields each batch's sentences and its prediction."""
-        distinct = list(dict.fromkeys(sentences))
-        pieces = [self.splitter(words, self.settings.template) for words in distinct]
-        batches = list(plan_batches([len(each.ids) for each in pieces], self.engine))
-        predictions = self.engine.run(pad([pieces[i] for i in batch]) for batch in batches)
-        for batch, prediction in zip(batches, predictions, strict=True):
+        distinct: list[Words] = []
+        pieces: list[Pieces] = []
+
+        def lengths() -> Iterator[int]:
+            for words in unique_everseen(sentences):
+                distinct.append(words)
+                pieces.append(self.splitter(words, self.settings.template))
+                yield len(pieces[-1].ids)
+
+        ahead, batches = tee(plan_batches(lengths(), self.engine))
+        predictions = self.engine.run(pad([pieces[i] for i in batch]) for batch in ahead)
+        for prediction, batch in zip(predictions, batches, strict=True):
             yield [distinct[i] for i in batch], prediction
 
     def _candidates(self, sentences: Iterable[Words]) -> dict[Words, list[Candidate]]:

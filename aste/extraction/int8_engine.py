@@ -16,8 +16,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read on import.
 
 import onnxruntime
 
-BATCH_PIECES = 192
-"""Larger batches fall out of a core's cache."""
+# A batch reads every weight once, whatever its size; one beyond these falls out of a core's cache.
+DENSE_BATCH_PIECES, PRUNED_BATCH_PIECES = 192, 384
 
 
 class Int8Engine:
@@ -29,6 +29,8 @@ class Int8Engine:
         self.threads: int = cpu_count() if threads is None else threads
         if self.threads < 1:
             raise AsteError(f"threads is {threads}, but must be at least 1.")
+        is_pruned = folder.settings.model.architecture == "pruned"
+        self.batch_pieces = PRUNED_BATCH_PIECES if is_pruned else DENSE_BATCH_PIECES
         weights = folder.weights()
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
         options = onnxruntime.SessionOptions()
@@ -46,12 +48,15 @@ class Int8Engine:
             raise damaged(folder.path / GRAPH) from error
 
     def batch_size(self, pieces: int) -> int:
-        return BATCH_PIECES // pieces
+        return self.batch_pieces // pieces
 
     def _predict(self, batch: Batch[np.ndarray]) -> Prediction:
         regions, probabilities = self.session.run(None, batch._asdict())
         return regions, probabilities
 
     def run(self, batches: Iterable[Batch[np.ndarray]]) -> Iterator[Prediction]:
-        with ThreadPoolExecutor(self.threads) as pool:
+        pool = ThreadPoolExecutor(self.threads)
+        try:
             yield from pool.map(self._predict, batches)
+        finally:
+            pool.shutdown(cancel_futures=True)  # An error in `batches` does not wait for the queue.
