@@ -1,6 +1,6 @@
 """Time and memory of stripe attention and of full attention, by the length of a sentence.
 
-    python benchmarks/attention.py
+    python -m benchmarks.attention
 
 One sentence's attention in one T-T layer, at the `tt` preset's sizes and in float32, planning
 included. Memory is the peak of PyTorch's allocations, without the queries, keys and values.
@@ -23,6 +23,7 @@ from torch.profiler import ProfilerActivity, profile
 from aste.model.grid import Grid
 from aste.model.stripes import Stripes, plan_full, plan_stripes, stripe_attention
 from aste.settings import preset_settings
+from benchmarks.timing import print_header, print_row
 
 LENGTHS = (16, 24, 32, 48, 64, 80, 96, 112, 128)
 SIZES = preset_settings("tt").model
@@ -55,10 +56,6 @@ def exponents(costs: dict[int, tuple[float, float]]) -> list[str]:
     return [f"{slope:.2f}" for slope in slopes]
 
 
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     spare = min(6, psutil.virtual_memory().available / 2**31)
@@ -69,8 +66,7 @@ def main() -> None:
     b, w = SIZES.block_width, SIZES.window_width
     stripes = partial(plan_stripes, block_width=b, window_width=w, shift=b // 2)
     stripe, full = {}, {}
-    print_row("Words", "Stripe, ms", "Stripe, MiB", "Full, ms", "Full, MiB")
-    print_row(*["---"] * 5)
+    print_header("Words", "Stripe, ms", "Stripe, MiB", "Full, ms", "Full, MiB")
     for words in LENGTHS:
         stripe[words] = measure(stripes, words)
         # Two float32 arrays of scores exist at once.

@@ -1,6 +1,6 @@
 """Time `aste mine` on a tenth of the reviews, on all, on 1% more, and with nothing new.
 
-    python benchmarks/mine.py restaurants.csv clothing.csv.gz lodging.csv.gz food.csv
+    python -m benchmarks.mine restaurants.csv clothing.csv.gz lodging.csv.gz food.csv
 
 Each review joins two short sentences of the given files into one. So no two are alike, and the
 extractor cannot save time on a sentence that it has seen.
@@ -21,15 +21,14 @@ from tempfile import TemporaryDirectory
 from more_itertools import unique_everseen
 
 from aste import Extractor
-from aste.formats.reviews import Columns, read_reviews
 from benchmarks.command import measure
+from benchmarks.inputs import review_texts
 
 SHORT_SENTENCE = re.compile(r"(?:^|(?<=[.!] ))((?:[A-Za-z']+,? ){2,6}[A-Za-z']+)[.!]")
 
 
 def short_reviews(files: Sequence[Path]) -> Iterator[str]:
-    rows = (row for path in files for row in read_reviews(path, Columns(), "utf-8", str(path)))
-    texts = (text for row in rows for text in row.texts or ())
+    texts = review_texts(files)
     halves = sorted({half.lower() for text in texts for half in SHORT_SENTENCE.findall(text)})
     chance = random.Random(0)
     pairs = iter(lambda: chance.sample(halves, 2), None)

@@ -45,7 +45,7 @@ class Sizes(NamedTuple):
     matrix_side: int
 
 
-SIZES = {"cpu": Sizes(4, 8, 500, 1, 2048), "cuda": Sizes(5, 500, 30_000, 2, 8192)}
+SIZES = {"cpu": Sizes(3, 6, 500, 1, 2048), "cuda": Sizes(5, 500, 30_000, 2, 8192)}
 
 
 def tables_of(
