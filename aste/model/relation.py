@@ -67,13 +67,18 @@ class TableTransformer(nn.Module):
         if self.layers:
             self.gate = nn.Parameter(torch.zeros(settings.table_width))
 
+    def _fits_one_window(self, grid: Grid) -> bool:
+        """Then stripes are full attention with more padding. An exported graph cannot choose."""
+        is_exporting = torch.compiler.is_exporting()
+        return not is_exporting and grid.words <= self.block_width * self.window_width
+
     def forward(self, table: Tensor, grid: Grid) -> Tensor:
         """From float `[cells, table_width]` to the same."""
         first = table = F.gelu(self.convolution(table, grid))
         if not self.layers:
             return table
-        if self.is_full:  # A shift only reorders the keys, and so changes nothing.
-            plans = [plan_full(grid)]
+        if self.is_full or self._fits_one_window(grid):
+            plans = [plan_full(grid)]  # A shift only reorders the keys, and so changes nothing.
         else:
             sizes = self.block_width, self.window_width
             plans = [plan_stripes(grid, *sizes, shift) for shift in self.shifts]

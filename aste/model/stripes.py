@@ -74,6 +74,6 @@ def stripe_attention(query: Tensor, key: Tensor, value: Tensor, stripes: Stripes
     """Attend within neighbouring blocks only. Inputs and result are `[heads, cells, width]`."""
     query = take(query * query.shape[2] ** -0.5, stripes.queries, 1)
     scores = query @ take(key, stripes.keys, 1).transpose(2, 3)
-    scores = scores + torch.where(stripes.is_key, 0.0, -torch.inf)[:, None, :]
+    scores += torch.where(stripes.is_key, 0.0, -torch.inf).to(scores.dtype)[:, None, :]
     attended = F.softmax(scores, dim=3) @ take(value, stripes.keys, 1)
     return take(attended.flatten(1, 2), stripes.slots, 1)
