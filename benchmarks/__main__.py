@@ -18,7 +18,7 @@ import torch
 from joblib import cpu_count
 
 from aste.extraction.locate import open_model
-from aste.formats.labels import read_labels
+from aste.jobs.cluster import EMBEDDED_ENVIRONMENT
 from benchmarks import extract, interfaces, presets, steps
 from benchmarks.inputs import labelled_texts, review_texts, sample
 from benchmarks.timing import seconds
@@ -48,15 +48,21 @@ def _presets(options: Options) -> None:
     extract.compare({options.test.name: texts}, models, singles=9)
 
 
+def _script(name: str, *arguments: object, **variables: str) -> None:
+    script = Path(__file__).with_name(name)
+    environment = os.environ | variables | {"PYTHONPATH": str(script.parents[1])}
+    subprocess.run([sys.executable, script, *map(str, arguments)], env=environment, check=True)
+
+
 def _steps(options: Options) -> None:
     chosen = [preset for preset in options.presets if preset in steps.PRESETS]
-    steps.time_presets(chosen, read_labels(options.train), "cpu")
+    # With the allocator's settings that a training worker gets.
+    _script("steps.py", options.train, "--presets", *chosen, **EMBEDDED_ENVIRONMENT)
 
 
-def _script(name: str, *arguments: object) -> None:
+def _quoted(name: str, *arguments: object) -> None:
     print("\n```text", flush=True)
-    script = Path(__file__).with_name(name)
-    subprocess.run([sys.executable, script, *map(str, arguments)], check=True)
+    _script(name, *arguments)
     print("```")
 
 
@@ -64,8 +70,8 @@ PARTS: dict[str, Callable[[Options], None]] = {
     "python": _python,
     "commands": _commands,
     "training": _training,
-    "http": lambda options: _script("serve.py", options.files[0], "--model", options.model),
-    "report": lambda _: _script("report.py"),
+    "http": lambda options: _quoted("serve.py", options.files[0], "--model", options.model),
+    "report": lambda _: _quoted("report.py"),
     "presets": _presets,
     "steps": _steps,
 }

@@ -18,16 +18,11 @@ from aste.settings import PRESETS
 DENSE = [name for name, each in PRESETS.items() if each.model.architecture != "pruned"]
 
 
-def _write(parent: Path, preset: str) -> ModelFolder:
+def _write(parent: Path, preset: str) -> str:
     settings = PRESETS[preset].override({"layers_from": "random"})
     network, tokenizer = new_network(settings)
     folder = ModelFolder(parent / preset, settings, encoder_config(network))
     folder.write({name: w.numpy() for name, w in network.state_dict().items()}, tokenizer)
-    return folder
-
-
-def _export(parent: Path, preset: str) -> str:
-    folder = _write(parent, preset)
     export_graph(folder)
     return str(folder.path)
 
@@ -36,4 +31,4 @@ def write_untrained(parent: Path, presets: Sequence[str]) -> dict[str, str]:
     """Each preset's folder."""
     # Exporting takes longer than the timing, and uses one core.
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        return dict(zip(presets, pool.map(partial(_export, parent), presets), strict=True))
+        return dict(zip(presets, pool.map(partial(_write, parent), presets), strict=True))
