@@ -1,6 +1,6 @@
 """Time a whole command, and find the peak memory of all its processes together.
 
-    python benchmarks/command.py aste mine reviews.csv --out out
+    python -m benchmarks.command aste mine reviews.csv --out out
 
 RSS counts a shared page once for each process that maps it; PSS, on Linux, counts it once.
 """

@@ -1,9 +1,9 @@
 """Sentences and words by spaCy's rules, and overlapping windows over long sentences."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from aste.records import Region, Span
@@ -52,10 +52,13 @@ def import_spacy_alone() -> None:
     """
     if "torch" not in sys.modules:
         sys.modules["torch"] = None  # type: ignore[assignment]
+        gc.disable()
         try:
-            import_module("spacy")
+            _pipeline()
         finally:
             del sys.modules["torch"]
+            gc.freeze()  # All this stays loaded, so no collection need search it, even at exit.
+            gc.enable()
 
 
 @cache
