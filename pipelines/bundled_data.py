@@ -35,9 +35,6 @@ class Folders(NamedTuple):
     dmaste_sample: Path
     near_copies: Path
 
-    def with_dmaste(self, dmaste: Path) -> list[Path]:
-        return [*self.v2, self.triplet_free, dmaste, self.near_copies]
-
 
 def _read(folders: Iterable[Path], *splits: str) -> list[Example]:
     files = (file for f in folders for split in splits for file in split_files(f)[split])

@@ -1,13 +1,13 @@
-"""Build the bundled model: two `accurate` teachers label raw reviews for a `fast` student.
+"""Build the bundled model: a teacher labels raw reviews for a `fast` student.
 
     python pipelines/bundled_model.py --corpus reviews/ --out models
 
-A job for a GPU. Run it again to resume. It ends by scoring the test splits into the model's card.
+Run it again to resume. It ends by scoring the test splits into the model's card. A model that is
+already in OUT/teacher is taken as the teacher.
 """
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from bundled_data import UNSEEN, Folders, write_folders
 
@@ -17,33 +17,15 @@ from aste.formats.storage import Place
 from aste.jobs.card import scores_table
 from aste.jobs.lesson import corpus_texts
 
-TEACHERS = 2
-# A teacher sees all of DMASTE first, and ends on mostly V2, whose spans it should mark.
-FIRST = {"epochs": 2, "batch_size": 48, "encoder_learning_rate": 3e-5, "table_learning_rate": 5e-4}
-SECOND = {"epochs": 4, "batch_size": 32, "table_learning_rate": 2e-4}
-STUDENT = {
-    "epochs": 8,
-    "batch_size": 512,
-    "encoder_learning_rate": 5e-4,
-    "warmup": 0.05,
-    "variations": 24,
-    "freeze_embeddings": False,
+# `fast` on RoBERTa-base, which two CPU cores can train.
+TEACHER = {
+    "encoder": "FacebookAI/roberta-base",
+    "encoder_learning_rate": 5e-5,
+    "table_learning_rate": 5e-4,
+    "variations": 0,
+    "compact": False,
 }
-
-
-def _teacher(folders: Folders, seed: int, models: Path) -> Path:
-    base = None
-    for stage, dmaste, changes in (
-        ("first", folders.dmaste, FIRST),
-        ("second", folders.dmaste_sample, SECOND),
-    ):
-        out = models / f"teacher-{seed}-{stage}"
-        settings: dict[str, Any] = changes | {"seed": seed, "min_steps": 0}
-        if not out.exists():
-            data = folders.with_dmaste(dmaste)
-            aste.train(data, out, preset="accurate", settings=settings, model=base, name="teacher")
-        base = out
-    return out
+STUDENT = {"epochs": 3, "batch_size": 32, "warmup": 0.05, "variations": 4}
 
 
 def add_test_scores(model: Path, folders: Folders, data: Path) -> None:
@@ -85,11 +67,13 @@ def main() -> None:
     sources = find_sources(options.corpus, without=Place.of(options.out))
     texts = (text for source in sources for text in corpus_texts(source, None, "utf-8-sig"))
     folders, model = write_folders(options.data, texts), options.out / "bundled"
+    data = [*folders.v2, folders.triplet_free, folders.dmaste_sample, folders.near_copies]
+    teacher = options.out / "teacher"
+    if not teacher.exists():
+        aste.train(data, teacher, settings=TEACHER, name="teacher")
     if not model.exists():
-        teachers = [_teacher(folders, seed, options.out) for seed in range(TEACHERS)]
         corpus = [*options.corpus, folders.dmaste / "train.jsonl"]
-        data = folders.with_dmaste(folders.dmaste_sample)
-        aste.distill(teachers, corpus, data, model, settings=STUDENT)
+        aste.distill(teacher, corpus, data, model, settings=STUDENT)
     add_test_scores(model, folders, options.data)
 
 

@@ -21,7 +21,7 @@ from aste.settings import TrainingSettings
 
 MAX_GRADIENT_NORM = 1.0
 # Cells times their width. A batch with more is learnt in parts, which bounds its memory.
-CPU_TABLE_VALUES, GPU_TABLE_VALUES = 2**20, 2**25
+CPU_TABLE_VALUES, GPU_TABLE_VALUES = 2**23, 2**25
 
 
 def _optimizer(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
