@@ -25,7 +25,7 @@ TEACHER = {
     "variations": 0,
     "compact": False,
 }
-STUDENT = {"epochs": 3, "batch_size": 32, "warmup": 0.05, "variations": 4}
+STUDENT = {"epochs": 2, "batch_size": 32, "warmup": 0.05, "variations": 4}
 
 
 def add_test_scores(model: Path, folders: Folders, data: Path) -> None:
