@@ -17,6 +17,7 @@ from aste.formats.storage import Place
 from aste.jobs.card import scores_table
 from aste.jobs.lesson import corpus_texts
 
+SOURCES = Path(__file__).with_name("corpus_sources.md")
 # `fast` on RoBERTa-base, which two CPU cores can train.
 TEACHER = {
     "encoder": "FacebookAI/roberta-base",
@@ -48,12 +49,13 @@ def add_test_scores(model: Path, folders: Folders, data: Path) -> None:
         for name in ("14res", "14lap")
     )
     section = (
-        f"\n## Test scores\n\nIn percent, from raw text.\n\n{scores_table(scores)}\n\n"
+        "\n## Test scores\n\nIn percent, from raw text. The model saw far more data than the "
+        f"papers' did, which each train on one set.\n\n{scores_table(scores)}\n\n"
         f"Of ASOTE's test sentences with no triplet, {' and '.join(alarms)} get an explicit one.\n"
     )
     card = model / "README.md"
     before, *_ = card.read_text(encoding="utf-8").split("\n## Test scores")
-    card.write_text(before + section, encoding="utf-8")
+    card.write_text(f"{before}{section}\n{SOURCES.read_text(encoding='utf-8')}", encoding="utf-8")
     print(section)
 
 

@@ -19,10 +19,11 @@ def read(extractor):
     def read(text):
         [triplets] = extractor.extract([text])
         for t in triplets:
-            assert t.aspect and text[t.aspect_start : t.aspect_end] == t.aspect
+            assert t.aspect is None or text[t.aspect_start : t.aspect_end] == t.aspect
             assert text[t.opinion_start : t.opinion_end] == t.opinion
         return [
-            (t.aspect.lower(), t.opinion.lower().replace("’", "'"), t.sentiment) for t in triplets
+            (t.aspect and t.aspect.lower(), t.opinion.lower().replace("’", "'"), t.sentiment)
+            for t in triplets
         ]
 
     return read

@@ -50,7 +50,8 @@ def read(tmp_path, encoders):
         ),
         (
             "{preset: tt, trials: 2, search: {heads: [2, 8], table_width: [16, 20],"
-            " seed: {low: 0, high: 99}, epochs: {low: 1, high: 99}, batch_size: {low: 1, high: 4}}}",
+            " seed: {low: 0, high: 99}, epochs: {low: 1, high: 99},"
+            " batch_size: {low: 1, high: 4}}}",
             "must divide .* heads=8 table_width=20",
         ),
         ("{trials: 2, search: {encoder: [ENCODER, nowhere/nothing]}}", "'nowhere/nothing'"),
