@@ -65,3 +65,15 @@ def test_damaged_languages_are_named(tmp_path, content):
 
 def test_the_bundled_model_is_under_40_megabytes():
     assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 40e6
+
+
+def test_a_config_without_the_later_keys_keeps_its_meaning(tmp_path):
+    shutil.copytree(BUNDLED, tmp_path, dirs_exist_ok=True)
+    settings = {"model": {"table_width": 64, "heads": 2}, "training": {}}
+    config = {"format_version": 1, "settings": settings, "encoder": {}}
+    (tmp_path / CONFIG).write_text(json.dumps(config))
+
+    folder = ModelFolder.open(tmp_path)
+
+    model = folder.settings.model
+    assert (model.architecture, model.implicit_aspects, folder.calibration) == ("tt", False, None)
