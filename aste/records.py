@@ -1,12 +1,18 @@
 """The small records that travel through every stage."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 PathLike = str | os.PathLike[str]
 Sentiment = Literal["positive", "neutral", "negative"]
 SENTIMENTS: tuple[Sentiment, ...] = get_args(Sentiment)
+
+
+def listed_paths(paths: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:
+    """An argument that takes one path or several."""
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
 class Span(NamedTuple):

@@ -15,11 +15,7 @@ from aste.jobs.lesson import read_lesson
 from aste.jobs.registry import resolve_model
 from aste.jobs.stages import Trained
 from aste.jobs.train import run_training
-from aste.records import PathLike
-
-
-def _listed(paths: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike) else paths
+from aste.records import PathLike, listed_paths
 
 
 def distill(
@@ -47,17 +43,18 @@ def distill(
         data: Labelled folders. Their dev and test sentences are left out of the corpus.
         text_column: Needed unless one column of each file is plainly the text.
     """
-    if not (_listed(teacher) and _listed(corpus)):
+    teacher, corpus = listed_paths(teacher), listed_paths(corpus)
+    if not (teacher and corpus):
         raise AsteError("Distillation needs at least one teacher and one corpus file.")
     stages.check_options(workers, name)
     base = stages.open_base(model)
     chosen = stages.choose_settings(preset, base, settings or {})
     splits = stages.read_splits(data)
-    sources = find_sources(_listed(corpus), without=Place.of(out))
+    sources = find_sources(corpus, without=Place.of(out))
     with TemporaryDirectory() as downloads:
         teachers = [
             open_model(resolve_model(each, os.path.join(downloads, str(number))))
-            for number, each in enumerate(_listed(teacher))
+            for number, each in enumerate(teacher)
         ]
         lesson = read_lesson(teachers, sources, text_column, encoding)
         return run_training(Path(out), chosen, base, splits, workers, name, overwrite, lesson)

@@ -1,7 +1,6 @@
 """The main job: review files in, Parquet tables out, on Ray Data."""
 
 import codecs
-import os
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -30,7 +29,7 @@ from aste.jobs.mining.store import Store, holding
 from aste.jobs.registry import resolve_model
 from aste.jobs.reporting.options import given_options
 from aste.jobs.reporting.refresh import plan_report, refresh_report
-from aste.records import PathLike
+from aste.records import PathLike, listed_paths
 from aste.text.language import check_codes
 
 
@@ -137,7 +136,7 @@ def mine(
         The content of `summary.json`.
     """
     started = time.perf_counter()
-    inputs = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    inputs = listed_paths(inputs)
     if not inputs or (workers is not None and workers < 1):
         raise AsteError("Mining needs at least one input and at least one worker.")
     if engine not in (None, "int8", "cuda"):

@@ -1,6 +1,5 @@
 """What training and tuning both do before their workers start, and after they end."""
 
-import os
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
@@ -20,7 +19,7 @@ from aste.jobs.lesson import Lesson
 from aste.jobs.registry import resolve_model
 from aste.learning.splits import Splits, pool
 from aste.metrics import Scores
-from aste.records import PathLike
+from aste.records import PathLike, listed_paths
 from aste.settings import SHAPE_SETTINGS, Settings, preset_settings
 from aste.text.language import languages_of
 
@@ -51,7 +50,7 @@ def open_base(model: PathLike | None) -> ModelFolder | None:
 
 
 def read_splits(data: PathLike | Sequence[PathLike]) -> Splits:
-    return pool([Path(data)] if isinstance(data, str | os.PathLike) else list(map(Path, data)))
+    return pool(list(map(Path, listed_paths(data))))
 
 
 def choose_settings(
