@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from aste.model.bags import bag_maxima
 from aste.model.grid import Grid, take
 from aste.settings import ModelSettings
 
@@ -66,6 +67,8 @@ def propose_regions(corner_scores: Tensor, grid: Grid, top_k: float, max_span: i
 def describe_regions(table: Tensor, grid: Grid, regions: Tensor, max_span: int) -> Tensor:
     """Eq. 7: each region's two corners and the maximum over its cells, `[regions, 3 * width]`."""
     sentence, top, left, bottom, right = regions[:, :, None].unbind(1)
+    if not torch.compiler.is_exporting() and len(regions):
+        max_span = int((regions[:, 3:] - regions[:, 1:3]).max()) + 1
     steps = torch.arange(max_span, device=table.device)
     # Each row of a region is pooled, and then the rows. A run that is shorter than `max_span`
     # repeats its end, which leaves the maximum as it is.
@@ -75,9 +78,9 @@ def describe_regions(table: Tensor, grid: Grid, regions: Tensor, max_span: int) 
     cells = take(grid.cells.flatten(), take(first_row, region) + step[:, None] * grid.words)
     corners, _ = grid.locate(sentence, regions[:, 1::2], regions[:, 2::2])
     # The top-left corner stands in for a cell that was pruned.
-    rows = take(table, torch.where(cells > 0, cells - 1, take(corners[:, :1], region))).amax(1)
+    rows = bag_maxima(table, torch.where(cells > 0, cells - 1, take(corners[:, :1], region)))
     heights = bottom - top + 1
-    pooled = take(rows, heights.cumsum(0) - heights + torch.minimum(steps, heights - 1)).amax(1)
+    pooled = bag_maxima(rows, heights.cumsum(0) - heights + torch.minimum(steps, heights - 1))
     return torch.cat([take(table, corners).flatten(1), pooled], 1)
 
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from aste.model.bags import bag_sums
 from aste.model.grid import Grid, take
 from aste.settings import ModelSettings
 
@@ -74,7 +75,7 @@ class GraphChannel(nn.Module):
     def forward(self, table: Tensor, sources: Tensor, weights: Tensor) -> Tensor:
         """From `[cells, table_width]` to `[cells, channel_width]`, over `[cells, 5]` edges."""
         for layer in self.layers:
-            table = F.relu(layer((weights[:, None, :] @ take(table, sources)).squeeze(1)))
+            table = F.relu(layer(bag_sums(table, sources, weights)))
         return self.output(table)
 
 
