@@ -18,7 +18,7 @@ import torch
 from joblib import cpu_count
 
 from aste.extraction.locate import open_model
-from aste.jobs.cluster import EMBEDDED_ENVIRONMENT
+from aste.model.hardware import KEEP_FREED_MEMORY
 from benchmarks import extract, interfaces, presets, steps
 from benchmarks.inputs import labelled_texts, review_texts, sample
 from benchmarks.timing import seconds
@@ -57,7 +57,7 @@ def _script(name: str, *arguments: object, **variables: str) -> None:
 def _steps(options: Options) -> None:
     chosen = [preset for preset in options.presets if preset in steps.PRESETS]
     # With the allocator's settings that a training worker gets.
-    _script("steps.py", options.train, "--presets", *chosen, **EMBEDDED_ENVIRONMENT)
+    _script("steps.py", options.train, "--presets", *chosen, **KEEP_FREED_MEMORY)
 
 
 def _quoted(name: str, *arguments: object) -> None:

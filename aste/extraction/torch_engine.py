@@ -1,4 +1,4 @@
-"""Running the network as it is defined, in float32 on a CPU, and in bf16 on a GPU that has it."""
+"""Running the network as it is defined, in PyTorch."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,18 +14,22 @@ from aste.model.weights import load_network
 from aste.text.pieces import Batch
 
 # The most pieces, and the most values of a table, in one batch.
-BUDGETS = {"cpu": (2**9, 2**20), "cuda": (2**16, 2**25)}
+GPU_BUDGET, BF16_BUDGET, FP32_BUDGET = (2**16, 2**25), (2**10, 2**23), (2**9, 2**20)
 
 
 class TorchEngine:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, bf16: bool | None = None) -> None:
+        """By default in float32 on a CPU, and in bf16 on a GPU that has it."""
         self.network = network
         self.device = next(network.parameters()).device
-        self.pads = self.device.type == "cuda"  # There a batch's launch costs more than padding.
-        self.bf16 = self.pads and has_fast_bf16(self.device)
+        on_gpu = self.device.type == "cuda"
+        self.bf16 = on_gpu and has_fast_bf16(self.device) if bf16 is None else bf16
+        # Launching a batch, or rounding the weights for it, costs more than padding does.
+        self.pads = on_gpu or self.bf16
+        self.budget = GPU_BUDGET if on_gpu else BF16_BUDGET if self.bf16 else FP32_BUDGET
 
     def batch_size(self, pieces: int) -> int:
-        most_pieces, most_values = BUDGETS[self.device.type]
+        most_pieces, most_values = self.budget
         values = self.network.table_values(pieces)
         return min(most_pieces // pieces, most_values // values)
 

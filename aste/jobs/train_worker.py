@@ -1,9 +1,9 @@
 """What each Ray Train worker runs."""
 
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import ray.train
@@ -47,21 +47,27 @@ def _run_epoch(
     }
 
 
-def _save(learner: Learner, state: dict[str, Any], metrics: dict[str, float]) -> None:
+def _save(learner: Learner, state: dict[str, Any], metrics: dict[str, float], into: Path) -> None:
     state["history"].append(metrics)
     if best_epoch(state["history"]) is metrics:
         weights = learner.network.state_dict()
         state["best"] = {name: tensor.to("cpu", copy=True) for name, tensor in weights.items()}
-    with TemporaryDirectory() as folder:
-        torch.save({**state, "learner": learner.state_dict()}, Path(folder) / STATE)
-        report = {"history": list(state["history"]), "epochs": learner.epochs}
-        ray.train.report(report, ray.train.Checkpoint.from_directory(folder))
+    # It can be gigabytes, so it is written where it stays. Only a reported folder is ever read.
+    folder = into / f"epoch-{metrics['epoch']}-{uuid.uuid4().hex}"
+    folder.mkdir()
+    torch.save({**state, "learner": learner.state_dict()}, folder / STATE)
+    ray.train.report(
+        {"history": list(state["history"]), "epochs": learner.epochs},
+        ray.train.Checkpoint.from_directory(folder),
+        checkpoint_upload_mode=ray.train.CheckpointUploadMode.NO_UPLOAD,
+    )
 
 
 def train_worker(
     start: ModelFolder,
     tables: Path,
     dev: Sequence[Example],
+    checkpoints: Path,
     threads: int,
     progress: Callable[[Update], None],
     may_go_on: Callable[[int], bool],
@@ -76,7 +82,8 @@ def train_worker(
     torch.set_num_threads(threads)
     network = load_network(start).to(ray.train.torch.get_device())
     learner = Learner(network, read_tables(tables), settings.training)
-    extractor = Extractor(TorchEngine(network), PieceSplitter(start.tokenizer()), settings.model)
+    engine = TorchEngine(network, learner.bf16)
+    extractor = Extractor(engine, PieceSplitter(start.tokenizer()), settings.model)
 
     state: dict[str, Any] = {"history": []}
     if checkpoint := ray.train.get_checkpoint():
@@ -92,6 +99,6 @@ def train_worker(
                 metrics[f"dev_{name}_f1"] = scores["f1"]
             metrics[METRIC] = metrics[f"dev_{settings.model.task}_f1"]
             progress(Update(learner.step, learner.steps, metrics))
-            _save(learner, state, metrics)
+            _save(learner, state, metrics, checkpoints)
         if not may_go_on(epoch + 1):
             return

@@ -17,7 +17,10 @@ from aste.errors import AsteError
 from aste.formats.folder import ModelFolder
 from aste.jobs.cluster import cpus, usable_gpus
 from aste.jobs.progress import Update
+from aste.model.hardware import KEEP_FREED_MEMORY
 from aste.records import Example
+
+CHECKPOINTS = "checkpoints"
 
 
 @dataclass
@@ -84,22 +87,24 @@ def fit(
     def work() -> None:
         from aste.jobs.train_worker import train_worker  # Slow, and only workers need it.
 
-        train_worker(start, tables, dev, crew.threads, progress, may_go_on)
+        train_worker(start, tables, dev, storage / CHECKPOINTS, crew.threads, progress, may_go_on)
 
+    on_gpu = crew.resources["GPU"] > 0
     trainer = TorchTrainer(
         work,
         torch_config=LocalTorchConfig(folder=storage) if crew.embedded else None,
         scaling_config=ScalingConfig(
             num_workers=crew.workers,
-            use_gpu=crew.resources["GPU"] > 0,
+            use_gpu=on_gpu,
             resources_per_worker=crew.resources,
         ),
         run_config=RunConfig(
-            name="checkpoints",
+            name=CHECKPOINTS,
             storage_path=str(storage),
             checkpoint_config=CheckpointConfig(num_to_keep=2),
             failure_config=FailureConfig(max_failures=2),
             callbacks=list(callbacks),
+            worker_runtime_env=None if on_gpu else {"env_vars": KEEP_FREED_MEMORY},
         ),
     )
     try:

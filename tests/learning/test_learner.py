@@ -51,14 +51,15 @@ def test_batches_hold_similar_lengths_and_change_each_epoch():
 )
 def test_each_encoder_learns_from_a_hundred_sentences(encoders, kind, changes):
     labelled = examples(130)
-    learner, extractor = set_up(
-        tiny_settings(encoders[kind], epochs=1, min_steps=150, **changes), labelled[:100]
-    )
+    settings = tiny_settings(encoders[kind], epochs=1, min_steps=150, **changes)
+    learner, extractor = set_up(settings, labelled[:100])
 
     for epoch in range(learner.epochs):
         list(learner.run_epoch(epoch))
 
-    assert Answers.of(labelled[100:], extractor).scores()["triplet"]["f1"] > 70
+    in_bf16 = Extractor(TorchEngine(learner.network, True), extractor.splitter, settings.model)
+    for each in (extractor, in_bf16):
+        assert Answers.of(labelled[100:], each).scores()["triplet"]["f1"] > 70
 
 
 def test_implicit_aspects_are_learnt_beside_texts_that_do_not_mark_them(encoders):
