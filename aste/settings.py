@@ -153,7 +153,8 @@ class TrainingSettings(Section):
                 "table_learning_rate": min(self.table_learning_rate, 2e-4),
                 "batch_size": min(self.batch_size, 16),
                 "variations": min(self.variations, 1),
-                "min_steps": 0,
+                # Far fewer steps only teach a model to doubt, and it then finds less than before.
+                "min_steps": min(self.min_steps, 150),
             }
         )
 

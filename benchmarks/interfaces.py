@@ -47,6 +47,6 @@ def time_commands(reviews: Sequence[str], test: Path, model: str) -> None:
 
 def time_training(train: Path, model: str) -> None:
     _header()
-    settings = ["--set", "epochs=1", "--set", "variations=0"]
+    settings = ["--set", "epochs=1", "--set", "variations=0", "--set", "min_steps=0"]
     arguments = ["train", "--data", train.parent, "--out", "tuned", "--model", model, *settings]
     _report(f"fine-tuning for one epoch of {train.parent.name}", arguments, labelled_texts(train))

@@ -24,7 +24,7 @@ def namespaces():
     [
         ("mine few.txt", ""),
         ("mine many.txt", "out/.unfinished/mined/*/reviews/*"),
-        ("train --data data --model bundled --workers 2 --set epochs=1", ""),
+        ("train --data data --model bundled --workers 2 --set epochs=1 --set min_steps=0", ""),
         ("train --data data --model bundled --set epochs=500", ".out*/**/state.pt"),
     ],
 )

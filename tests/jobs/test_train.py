@@ -107,6 +107,7 @@ def test_fine_tuning_on_a_hundred_sentences_gives_a_model_that_finds_triplets():
     trained = aste.train("data", "model", model="base", name="tuned", overwrite=True)
 
     assert trained.dev_scores["triplet"]["f1"] > 90
+    assert open_model("model").settings.training.min_steps == 150
     assert not Path("model", LANGUAGES).exists()
     assert open_model("model").fingerprint() != open_model(None).fingerprint()
     texts = ["The staff was friendly but the pool was dirty."]
