@@ -124,6 +124,8 @@ class TrainingSettings(Section):
     """The BERT model whose last layers initialise the T-T layers, or `random`."""
     alpha: float = Field(default=0.5, gt=0, lt=1)
     """The loss is alpha * corner loss + (1 - alpha) * region loss."""
+    loss: Literal["sum", "mean"] = "sum"
+    """Over a sentence's cells and regions. The papers write sums; PT-GCN's code takes means."""
     epochs: int = Field(default=15, ge=1)
     min_steps: int = Field(default=0, ge=0)
     """A small data set gets as many more epochs as it needs to reach this many steps."""

@@ -95,6 +95,7 @@ class Learner:
             return self.network.table_values(table.word_count)
 
         parts = list(constrained_batches(tables, self.values_at_once, get_len=values, strict=False))
+        alpha, mean = self.settings.alpha, self.settings.loss == "mean"
         total = torch.zeros((), device=self.device)
         for index, part in enumerate(parts, 1):
             # Workers exchange gradients once a step, however many parts each has.
@@ -103,7 +104,7 @@ class Learner:
                 batch, gold = collate(part, self.device)
                 with computing(self.device, self.bf16):
                     decoded = self.replica(batch, gold)
-                loss = boundary_loss(decoded, gold, self.settings.alpha)
+                loss = boundary_loss(decoded, gold, alpha, mean)
                 torch.autograd.backward(loss * weight)
             total += loss.detach()
         nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)

@@ -46,21 +46,32 @@ class Gold(NamedTuple):
         return torch.cat([shares if sentiments > 1 else valid, (1 - valid).clamp(min=0)], 1)
 
 
-def boundary_loss(decoded: Decoded, gold: Gold, alpha: float) -> Tensor:
+def boundary_loss(decoded: Decoded, gold: Gold, alpha: float, mean: bool = False) -> Tensor:
     """alpha * L1 + (1 - alpha) * L2, summed over the batch (T-T Eq. 6 and 8, PT-GCN Eq. 3.12).
 
     A pruned table's word picker counts towards L1.
+
+    Args:
+        mean: Divide each sentence's L1 by its n² cells, and its L2 by its candidates.
     """
     grid, regions, logits = decoded.grid, decoded.regions, decoded.region_logits
+    sentence = regions[:, 0]
+    per_cell = per_region = logits.new_ones(len(grid.lengths))
+    if mean:
+        per_cell = per_cell / grid.lengths**2
+        per_region = per_region / sentence.bincount(minlength=len(grid.lengths))
+
     is_known = gold.knows_diagonal[grid.sentence] | (grid.row != grid.column)
+    weights = (is_known * per_cell[grid.sentence])[:, None]
     first = F.binary_cross_entropy_with_logits(
-        decoded.corner_logits, gold.corners(grid), is_known[:, None].float(), reduction="sum"
+        decoded.corner_logits, gold.corners(grid), weights, reduction="sum"
     )
     if decoded.word_logits is not None:
         is_word = torch.arange(grid.words, device=logits.device) < grid.lengths[:, None]
+        weights = (is_word * per_cell[:, None])[..., None]
         first = first + F.binary_cross_entropy_with_logits(
-            decoded.word_logits, gold.roles(grid.words), is_word[..., None].float(), reduction="sum"
+            decoded.word_logits, gold.roles(grid.words), weights, reduction="sum"
         )
-    is_known = gold.knows_diagonal[regions[:, 0]] | (regions[:, 1::2] != regions[:, 2::2]).any(1)
+    is_known = gold.knows_diagonal[sentence] | (regions[:, 1::2] != regions[:, 2::2]).any(1)
     second = -(gold.classes(regions, logits.shape[1] - 1) * logits.log_softmax(1)).sum(1)
-    return alpha * first + (1 - alpha) * (second * is_known).sum()
+    return alpha * first + (1 - alpha) * (second * is_known * per_region[sentence]).sum()

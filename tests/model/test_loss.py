@@ -44,3 +44,15 @@ def test_soft_labels_reach_corners_words_and_classes():
     assert soft.roles(3).tolist() == [[[0.75, 0], [0.875, 0], [0, 0.875]]]
     assert soft.classes(soft.regions, 3).tolist() == [[0.5, 0.25, 0, 0.25], [0.125, 0, 0, 0.875]]
     assert soft.classes(soft.regions, 1).tolist() == [[0.75, 0.25], [0.125, 0.875]]
+
+
+def test_means_are_taken_within_each_sentence():
+    regions = torch.cat([REGIONS, torch.tensor([[2, 0, 1, 0, 1]])])
+    logits = torch.tensor([[0.1, 0.2, 0.3, 0.4]] * 3).log()
+    three = Decoded(grid_of([2, 1, 3]), torch.zeros(14, 2), regions, logits)
+    labels = Gold(REGIONS[:1], torch.tensor([[0.0, 1.0, 0.0]]), torch.tensor([True] * 3))
+
+    loss = boundary_loss(three, labels, 0.3, mean=True)
+
+    second = -math.log(0.2 * 0.4) / 2 - math.log(0.4)
+    assert loss.item() == pytest.approx(0.3 * 3 * 2 * math.log(2) + 0.7 * second)
