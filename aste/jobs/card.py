@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 
+from aste.jobs.checkpoint import MIN_DEV_TRIPLETS
 from aste.jobs.lesson import Lesson
 from aste.learning.splits import Splits
 from aste.metrics import Scores
@@ -85,7 +86,8 @@ Built with {", ".join(f"{name} {version(name)}" for name in LIBRARIES)}.
 
 ## Dev scores
 
-In percent, from raw text, at epoch {epoch}, which was chosen on this data.
+In percent, from raw text, at epoch {epoch}. \
+This data chose it, unless it has under {MIN_DEV_TRIPLETS} triplets.
 
 {scores_table(dev_scores)}
 """

@@ -14,7 +14,7 @@ from aste.extraction.evaluate import Answers
 from aste.extraction.extractor import Extractor
 from aste.extraction.torch_engine import TorchEngine
 from aste.formats.folder import ModelFolder
-from aste.jobs.checkpoint import METRIC, STATE, best_epoch, read_state
+from aste.jobs.checkpoint import DEV_SIZE, METRIC, STATE, best_epoch, read_state
 from aste.jobs.prepare import read_tables
 from aste.jobs.progress import Update
 from aste.learning.learner import Learner
@@ -98,6 +98,7 @@ def train_worker(
             for name, scores in Answers.of(dev, extractor).scores().items():
                 metrics[f"dev_{name}_f1"] = scores["f1"]
             metrics[METRIC] = metrics[f"dev_{settings.model.task}_f1"]
+            metrics[DEV_SIZE] = sum(len(example.labels) for example in dev)
             progress(Update(learner.step, learner.steps, metrics))
             _save(learner, state, metrics, checkpoints)
         if not may_go_on(epoch + 1):

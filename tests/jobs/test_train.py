@@ -50,7 +50,7 @@ def single_process_losses(settings, epochs):
 
 @pytest.mark.slow
 def test_two_workers_train_resume_after_a_kill_and_register_the_model(encoders):
-    labelled = examples(81)
+    labelled = examples(141)  # Enough on dev to choose the epoch.
     write_labels(Path("data/train.jsonl"), labelled[:61])
     dev = write_labels(Path("held/dev.jsonl"), labelled[61:])
     write_labels(Path("data/dev.jsonl"), labelled[61:])
