@@ -98,7 +98,7 @@ def fit(
             use_gpu=on_gpu,
             resources_per_worker=crew.resources,
         ),
-        run_config=RunConfig(
+        run_config=RunConfig(  # type: ignore[call-arg]  # mypy sees the class of Ray Train V1.
             name=CHECKPOINTS,
             storage_path=str(storage),
             checkpoint_config=CheckpointConfig(num_to_keep=2),
