@@ -23,10 +23,11 @@ class TorchEngine:
         self.network = network
         self.device = next(network.parameters()).device
         on_gpu = self.device.type == "cuda"
-        self.bf16 = on_gpu and has_fast_bf16(self.device) if bf16 is None else bf16
+        self.bf16 = (on_gpu and has_fast_bf16(self.device)) if bf16 is None else bf16
         # Launching a batch, or rounding the weights for it, costs more than padding does.
         self.pads = on_gpu or self.bf16
-        self.budget = GPU_BUDGET if on_gpu else BF16_BUDGET if self.bf16 else FP32_BUDGET
+        cpu_budget = BF16_BUDGET if self.bf16 else FP32_BUDGET
+        self.budget = GPU_BUDGET if on_gpu else cpu_budget
 
     def batch_size(self, pieces: int) -> int:
         most_pieces, most_values = self.budget

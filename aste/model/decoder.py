@@ -67,6 +67,7 @@ def propose_regions(corner_scores: Tensor, grid: Grid, top_k: float, max_span: i
 def describe_regions(table: Tensor, grid: Grid, regions: Tensor, max_span: int) -> Tensor:
     """Eq. 7: each region's two corners and the maximum over its cells, `[regions, 3 * width]`."""
     sentence, top, left, bottom, right = regions[:, :, None].unbind(1)
+    # Most regions are far shorter than the limit. An exported graph cannot look.
     if not torch.compiler.is_exporting() and len(regions):
         max_span = int((regions[:, 3:] - regions[:, 1:3]).max()) + 1
     steps = torch.arange(max_span, device=table.device)
