@@ -45,7 +45,7 @@ class Sizes(NamedTuple):
     matrix_side: int
 
 
-SIZES = {"cpu": Sizes(3, 6, 500, 1, 2048), "cuda": Sizes(5, 500, 30_000, 2, 8192)}
+SIZES = {"cpu": Sizes(3, 6, 500, 1, 2048), "cuda": Sizes(10, 4000, 60_000, 2, 8192)}
 
 
 def tables_of(
@@ -121,7 +121,8 @@ def time_preset(preset: str, examples: Sequence[Example], device: str) -> None:
     forms = network.to(device), LiteralNetwork.sharing(network)
     tables = tables_of(examples, PieceSplitter(tokenizer), settings.model)
 
-    sample = [t.pieces for t in random.Random(0).sample(tables, min(len(tables), sizes.sentences))]
+    some = random.Random(0).sample(tables, min(len(tables), sizes.sentences))
+    sample = [table.pieces for table in islice(cycle(some), sizes.sentences)]
     engines = [TorchEngine(form) for form in forms]
     work = [partial(infer, engine, sample) for engine in engines]
     compare(f"`{preset}`, inferring a sentence", work, len(sample), device, engines[0].bf16)

@@ -14,7 +14,8 @@ from aste.model.weights import load_network
 from aste.text.pieces import Batch
 
 # The most pieces, and the most values of a table, in one batch.
-GPU_BUDGET, BF16_BUDGET, FP32_BUDGET = (2**16, 2**25), (2**10, 2**23), (2**9, 2**20)
+BF16_BUDGET, FP32_BUDGET = (2**10, 2**23), (2**9, 2**20)
+GPU_PIECES, GPU_BYTES_A_VALUE = 2**16, 2**9
 
 
 class TorchEngine:
@@ -26,8 +27,10 @@ class TorchEngine:
         self.bf16 = (on_gpu and has_fast_bf16(self.device)) if bf16 is None else bf16
         # Launching a batch, or rounding the weights for it, costs more than padding does.
         self.pads = on_gpu or self.bf16
-        cpu_budget = BF16_BUDGET if self.bf16 else FP32_BUDGET
-        self.budget = GPU_BUDGET if on_gpu else cpu_budget
+        self.budget = BF16_BUDGET if self.bf16 else FP32_BUDGET
+        if on_gpu:
+            memory = torch.cuda.get_device_properties(self.device).total_memory
+            self.budget = GPU_PIECES, memory // GPU_BYTES_A_VALUE
 
     def batch_size(self, pieces: int) -> int:
         most_pieces, most_values = self.budget

@@ -32,8 +32,8 @@ def collate(tables: Sequence[Table], device: torch.device) -> tuple[Batch[Tensor
         np.concatenate([table.shares for table in tables]).reshape(-1, len(SENTIMENTS)),
         np.array([table.knows_diagonal for table in tables]),
     )
-    inputs = pad([table.pieces for table in tables])
-    return (
-        Batch(*(torch.from_numpy(array).to(device) for array in inputs)),
-        Gold(*(torch.from_numpy(array).to(device) for array in gold)),
-    )
+
+    def move(array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(device, non_blocking=True)
+
+    return Batch(*map(move, pad([table.pieces for table in tables]))), Gold(*map(move, gold))

@@ -46,7 +46,7 @@ class StripeLayer(nn.Module):
 
     def forward(self, table: Tensor, stripes: Stripes) -> Tensor:
         query, key, value = (
-            project(table).unflatten(1, (self.heads, -1)).transpose(0, 1).contiguous()
+            project(table).unflatten(1, (self.heads, -1)).transpose(0, 1)
             for project in (self.query, self.key, self.value)
         )
         attended = stripe_attention(query, key, value, stripes).transpose(0, 1).flatten(1)

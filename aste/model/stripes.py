@@ -70,8 +70,26 @@ def plan_full(grid: Grid) -> Stripes:
     return Stripes(cells, cells, is_cell, grid.sentence * grid.words * grid.words + within)
 
 
+def fused_attention(query: Tensor, key: Tensor, value: Tensor, stripes: Stripes) -> Tensor:
+    """`stripe_attention` in one kernel that never stores the scores. A CPU's is the slower."""
+
+    def by_block(values: Tensor, cells: Tensor) -> Tensor:
+        return take(values.transpose(0, 1), cells).transpose(1, 2)
+
+    attended = F.scaled_dot_product_attention(
+        by_block(query, stripes.queries),
+        by_block(key, stripes.keys),
+        by_block(value, stripes.keys),
+        stripes.is_key[:, None, None],
+    )
+    return take(attended.transpose(1, 2).flatten(0, 1), stripes.slots).transpose(0, 1)
+
+
 def stripe_attention(query: Tensor, key: Tensor, value: Tensor, stripes: Stripes) -> Tensor:
     """Attend within neighbouring blocks only. Inputs and result are `[heads, cells, width]`."""
+    if query.is_cuda:
+        return fused_attention(query, key, value, stripes)
+    query, key, value = query.contiguous(), key.contiguous(), value.contiguous()
     query = take(query * query.shape[2] ** -0.5, stripes.queries, 1)
     scores = query @ take(key, stripes.keys, 1).transpose(2, 3)
     scores += torch.where(stripes.is_key, 0.0, -torch.inf).to(scores.dtype)[:, None, :]

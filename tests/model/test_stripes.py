@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-from aste.model.stripes import plan_full, plan_stripes, stripe_attention
+from aste.model.stripes import fused_attention, plan_full, plan_stripes, stripe_attention
 from tests.model.packing import grid_of
 
 
@@ -35,13 +35,14 @@ def dense_attention(query, key, value, n, b, w, shift):
     b=st.integers(1, 5),
     w=st.sampled_from([1, 3, 5]),
     shifted=st.booleans(),
+    attend=st.sampled_from([stripe_attention, fused_attention]),
 )
-def test_values_and_gradients_equal_those_under_a_dense_mask(lengths, b, w, shifted):
+def test_values_and_gradients_equal_those_under_a_dense_mask(lengths, b, w, shifted, attend):
     torch.manual_seed(0)
     sizes, shift = [n * n for n in lengths], b // 2 * shifted
     inputs = torch.randn(3, 2, sum(sizes), 4, dtype=torch.float64, requires_grad=True)
 
-    fast = stripe_attention(*inputs, plan_stripes(grid_of(lengths), b, w, shift))
+    fast = attend(*inputs, plan_stripes(grid_of(lengths), b, w, shift))
     parts = zip(inputs.split(sizes, 2), lengths, strict=True)
     literal = torch.cat([dense_attention(*part, n, b, w, shift) for part, n in parts], 1)
 
