@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from aste.model.bags import bag_sums
-from aste.model.grid import Grid, take
+from aste.model.grid import Grid, constant, take
 from aste.settings import ModelSettings
 
 
@@ -49,7 +49,7 @@ def table_edges(scores: Tensor, grid: Grid) -> Edges:
     Args:
         scores: The result of `PromptAttention`.
     """
-    down, right = torch.tensor([[0, -1, 1, 0, 0], [0, 0, 0, -1, 1]], device=scores.device)
+    down, right = constant([[0, -1, 1, 0, 0], [0, 0, 0, -1, 1]], scores)
     sentence = grid.sentence[:, None]
     rows, columns = grid.row[:, None] + down, grid.column[:, None] + right
     sources, inside = grid.locate(sentence, rows, columns)

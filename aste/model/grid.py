@@ -4,8 +4,10 @@ Tables are stored packed, as `[cells, width]`: each sentence's n-by-n cells in r
 padding. So no arithmetic is spent on padding, and none can leak into a result.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 
@@ -60,3 +62,8 @@ def take(source: Tensor, index: Tensor, dim: int = 0) -> Tensor:
     """Index one axis with a tensor of any shape; faster than `source[index]` in both directions."""
     taken = source.index_select(dim, index.flatten())
     return taken.reshape(*source.shape[:dim], *index.shape, *source.shape[dim + 1 :])
+
+
+def constant(rows: Sequence[Sequence[int]], beside: Tensor) -> Tensor:
+    """Numbers on a tensor's device. `torch.tensor` would wait for all that a GPU has queued."""
+    return torch.tensor(rows).to(beside.device, non_blocking=True)

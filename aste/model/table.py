@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from aste.model.grid import Grid, take
+from aste.model.grid import Grid, constant, take
 from aste.settings import ModelSettings
 
 MAX_DISTANCE = 16
@@ -33,10 +33,8 @@ def span_maxima(words: Tensor, grid: Grid, max_words: int) -> Tensor:
 
     first, last = torch.minimum(grid.row, grid.column), torch.maximum(grid.row, grid.column)
     levels = [count.bit_length() - 1 for count in range(1, max_words + 1)]
-    level_of = take(torch.tensor(levels, device=words.device), last - first)
-    reach = take(
-        torch.tensor([2**level - 1 for level in levels], device=words.device), last - first
-    )
+    reaches = [2**level - 1 for level in levels]
+    level_of, reach = take(constant([levels, reaches], words), last - first, 1)
     start = grid.sentence * grid.words
     return torch.maximum(
         take(maxima, (start + first) * len(runs) + level_of),
