@@ -1,6 +1,6 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 # The release that the tests pass on. For another, or another build: make demo TORCH=torch
-TORCH ?= torch==2.13.0
+TORCH ?= torch==2.16.0
 BIN := .venv/bin
 
 .PHONY: demo screenshot test test-slow lint

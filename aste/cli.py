@@ -69,7 +69,7 @@ class ListOptions(TyperCommand):
         return super().parse_args(ctx, spelt)
 
 
-def _load(model: str | None, engine: Engine, min_confidence: float) -> "aste.Extractor":
+def _load(model: str | None, engine: Engine, min_confidence: float) -> aste.Extractor:
     folder = aste.resolve_model(model)
     extractor = aste.Extractor.load(folder, engine=engine, min_confidence=min_confidence)
     import_spacy_alone()
@@ -218,7 +218,7 @@ def _settings(changes: list[str] | None) -> dict[str, str]:
     return dict(change.split("=", 1) for change in changes or ())
 
 
-def _print_trained(trained: "Trained", out: Path) -> None:
+def _print_trained(trained: Trained, out: Path) -> None:
     print(f"Wrote {out} and registered it as {trained.uri}. On dev:")
     _print_scores(trained.dev_scores)
     for number, scores in enumerate(trained.teacher_scores, 1):
@@ -307,7 +307,7 @@ def tune(
     cells = [["-" if value is None else str(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print(*map(str.rjust, row, widths), sep="  ")
+        print(*map(str.rjust, row, widths, strict=True), sep="  ")
     print(f"Wrote {out} and registered the best model as {tuned.best.uri}. For aste train:")
     print(tuned.options)
 

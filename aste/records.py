@@ -21,7 +21,7 @@ class Span(NamedTuple):
     start: int
     end: int
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
 
 
@@ -58,10 +58,10 @@ class Region(NamedTuple):
     def longest_span(self) -> int:
         return 1 + max(self.aspect_last - self.aspect_first, self.opinion_last - self.opinion_first)
 
-    def shares_columns(self, other: "Region") -> bool:
+    def shares_columns(self, other: Region) -> bool:
         return self.opinion_first <= other.opinion_last and other.opinion_first <= self.opinion_last
 
-    def overlaps(self, other: "Region") -> bool:
+    def overlaps(self, other: Region) -> bool:
         return (
             self.aspect_first <= other.aspect_last
             and other.aspect_first <= self.aspect_last
@@ -86,7 +86,7 @@ class Triplet:
     opinion_end: int
 
     @classmethod
-    def of(cls, text: str, label: Label, confidence: float) -> "Triplet":
+    def of(cls, text: str, label: Label, confidence: float) -> Triplet:
         aspect, opinion, sentiment = label
         words = text[slice(*aspect)] if aspect else None, text[slice(*opinion)]
         start, end = aspect or (None, None)

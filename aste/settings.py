@@ -169,7 +169,7 @@ class Settings(Section):
         """Every setting under the name that `--set` takes."""
         return self.model.model_dump() | self.training.model_dump()
 
-    def override(self, changes: Mapping[str, Any]) -> "Settings":
+    def override(self, changes: Mapping[str, Any]) -> Settings:
         """Apply changes given by flat name; strings are converted to each setting's type."""
         sections = self.model_dump()
         for name, value in changes.items():

@@ -40,7 +40,7 @@ class Cell:
     settings: Changes
 
     @classmethod
-    def of(cls, table: str, row: str, data_set: str, extra: Changes) -> "Cell":
+    def of(cls, table: str, row: str, data_set: str, extra: Changes) -> Cell:
         """`extra` overrides the paper's settings, except those that make the row what it is."""
         preset, benchmark = TABLES[table]["preset"], TABLES[table].get("prefix", "") + data_set
         base = preset_settings(preset).override(

@@ -20,7 +20,7 @@ class Answers:
     found: list[list[Triplet]]
 
     @classmethod
-    def of(cls, examples: Sequence[Example], extractor: Extractor) -> "Answers":
+    def of(cls, examples: Sequence[Example], extractor: Extractor) -> Answers:
         texts = zip(examples, extractor.extract(each.text for each in examples), strict=True)
         found = [[t for t in ts if t.aspect or example.marks_implicit] for example, ts in texts]
         return cls(examples, found)

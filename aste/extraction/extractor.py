@@ -62,7 +62,7 @@ class Extractor:
         engine: EngineName = "int8",
         threads: int | None = None,
         min_confidence: float = 0.0,
-    ) -> "Extractor":
+    ) -> Extractor:
         """Load a model.
 
         Args:

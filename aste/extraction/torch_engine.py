@@ -38,7 +38,7 @@ class TorchEngine:
         return min(most_pieces // pieces, most_values // values)
 
     @classmethod
-    def load(cls, folder: ModelFolder, device: str) -> "TorchEngine":
+    def load(cls, folder: ModelFolder, device: str) -> TorchEngine:
         if device == "cuda" and not torch.cuda.is_available():
             raise AsteError("The cuda engine needs a GPU and a CUDA build of PyTorch; use int8.")
         return cls(load_network(folder).to(device))

@@ -48,7 +48,7 @@ class ModelFolder:
     calibration: Calibration | None = None
 
     @classmethod
-    def open(cls, path: Path) -> "ModelFolder":
+    def open(cls, path: Path) -> ModelFolder:
         if missing := [name for name in MODEL_FILES if not (path / name).is_file()]:
             raise AsteError(f"{path} is not an aste model: it has no {', '.join(missing)}.")
         try:
@@ -60,7 +60,7 @@ class ModelFolder:
                 )
             line = TypeAdapter(Calibration | None).validate_python(config.get("calibration"))
             return cls(path, Settings.model_validate(config["settings"]), config["encoder"], line)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise damaged(path / CONFIG) from None
 
     def write(self, weights: Mapping[str, np.ndarray], tokenizer: Tokenizer) -> None:

@@ -60,7 +60,7 @@ def read_summary(out: Place) -> dict[str, Any] | None:
     """The summary of finished output, or `None` if `out` has none of ours."""
     try:
         summary = json.loads((out / SUMMARY).read())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
     match summary:
         case {"format_version": int(version), "model": _, "statuses": _}:

@@ -33,7 +33,7 @@ class Place:
     path: str
 
     @classmethod
-    def of(cls, name: PathLike) -> "Place":
+    def of(cls, name: PathLike) -> Place:
         name = os.fspath(name)
         if name.startswith(S3):
             fs = fsspec.filesystem("s3", use_listings_cache=False)
@@ -49,7 +49,7 @@ class Place:
     def __str__(self) -> str:
         return self.path if self.is_local else S3 + self.path
 
-    def __truediv__(self, name: str) -> "Place":
+    def __truediv__(self, name: str) -> Place:
         return Place(self.fs, f"{self.path}/{name}")
 
     def names(self) -> set[str]:
@@ -61,7 +61,7 @@ class Place:
         """Empty only if nothing is here. fsspec's `isfile` would take any failure for that."""
         try:
             return self.fs.info(self.path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return {}
 
     def is_file(self) -> bool:
@@ -103,7 +103,7 @@ class Place:
         else:
             self.fs.put_file(str(file), self.path)
 
-    def move(self, target: "Place") -> None:
+    def move(self, target: Place) -> None:
         if self.is_local:
             target.take(Path(self.path))
         else:

@@ -24,7 +24,7 @@ class Update(NamedTuple):
     metrics: dict[str, float]
 
 
-def progress_bar(action: str, unit: str, done: int, total: int) -> "tqdm[Any]":
+def progress_bar(action: str, unit: str, done: int, total: int) -> tqdm[Any]:
     """A bar that redraws seldom when it writes to a log."""
     interval = 0.2 if sys.stderr.isatty() else 30
     return tqdm(
@@ -40,7 +40,7 @@ def beside_driver() -> dict[str, Any]:
     return {"num_cpus": 0, "label_selector": {"ray.io/node-id": node}}
 
 
-def _follow(updates: "Queue", log: Log) -> None:
+def _follow(updates: Queue, log: Log) -> None:
     if (update := updates.get()) is None:
         return
     with progress_bar("Training", "steps", update.step, update.steps) as bar:
@@ -53,7 +53,7 @@ def _follow(updates: "Queue", log: Log) -> None:
 
 
 @contextmanager
-def following(log: Log) -> Iterator["Queue"]:
+def following(log: Log) -> Iterator[Queue]:
     """A queue whose `Update`s move a progress bar and are logged."""
     from ray.util.queue import Queue
 

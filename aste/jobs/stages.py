@@ -106,7 +106,7 @@ def finish(
     checkpoint: Path,
     splits: Splits,
     base: ModelFolder | None,
-    recorder: "Recorder",
+    recorder: Recorder,
     name: str,
     lesson: Lesson | None = None,
 ) -> Trained:

@@ -39,7 +39,7 @@ class Recorder:
         for name, value in metrics.items():
             self.client.log_metric(self.run_id, name, value, step=step)
 
-    def child(self, name: str, parameters: Mapping[str, Any], id_file: Path) -> "Recorder":
+    def child(self, name: str, parameters: Mapping[str, Any], id_file: Path) -> Recorder:
         """Start or continue a nested run. Any number may be open, each until its `end`."""
         child = Recorder(name, id_file, self.run_id)
         self.client.update_run(child.run_id, status="RUNNING")

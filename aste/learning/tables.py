@@ -37,7 +37,7 @@ class Table(NamedTuple):
     @classmethod
     def of(
         cls, pieces: Pieces, shares: Mapping[Region, np.ndarray], knows_diagonal: bool, labels: int
-    ) -> "Table":
+    ) -> Table:
         return cls(
             np.array(pieces.ids, np.int32),
             np.array(pieces.word_of_piece, np.int8),

@@ -31,7 +31,7 @@ class Grid(NamedTuple):
     words: int
 
     @classmethod
-    def of(cls, is_word: Tensor, is_kept: Tensor | None = None) -> "Grid":
+    def of(cls, is_word: Tensor, is_kept: Tensor | None = None) -> Grid:
         """Lay out the tables for bool `[batch, words]`, False on padding.
 
         Args:

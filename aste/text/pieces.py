@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -18,8 +18,6 @@ FIRST_SLOT = -3
 """The template's first mask slot; the others count down from it."""
 MASK_TOKENS = ("[MASK]", "<mask>")
 
-Array = TypeVar("Array")
-
 
 class Pieces(NamedTuple):
     """One sentence. `word_of_piece` is a word's index, a slot's number, or else `MARKER`."""
@@ -29,7 +27,7 @@ class Pieces(NamedTuple):
     word_count: int
 
 
-class Batch(NamedTuple, Generic[Array]):
+class Batch[Array](NamedTuple):
     """A model's input.
 
     Attributes:

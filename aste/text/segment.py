@@ -62,7 +62,7 @@ def import_spacy_alone() -> None:
 
 
 @cache
-def _pipeline() -> "Language":
+def _pipeline() -> Language:
     import spacy  # Takes seconds, which a refused command should not wait for.
 
     nlp = spacy.blank("en")

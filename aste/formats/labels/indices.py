@@ -37,7 +37,7 @@ def from_indices(line: str) -> Example:
         text = text.removesuffix(POLISH_PADDING).rstrip()
     try:
         triplets = [(a, o, s) for a, o, s in json.loads(written.translate(AS_JSON))]
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         separator = ""
     if not separator:
         raise AsteError(

@@ -38,7 +38,7 @@ def _objects(lines: Iterable[str]) -> Iterator[Record | None]:
     for line in filter(None, map(str.strip, lines)):
         try:
             record, end = _DECODER.raw_decode(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             yield None
         else:
             yield record if end == len(line) and isinstance(record, dict) else None

@@ -52,7 +52,7 @@ class Ledger(NamedTuple):
     parts: list[int]
 
     @classmethod
-    def open(cls, out: Place, summary: dict[str, Any] | None) -> "Ledger":
+    def open(cls, out: Place, summary: dict[str, Any] | None) -> Ledger:
         if summary is None:
             return cls(out, None, {}, [])
         parts = stored_parts(out, REVIEWS)

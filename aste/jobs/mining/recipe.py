@@ -49,7 +49,7 @@ class Recipe:
         model = {name: settings.pop(name) for name in ("fingerprint", "engine")}
         return {"model": model, "settings": settings}
 
-    def continuing(self, out: Place, summary: dict[str, Any]) -> "Recipe":
+    def continuing(self, out: Place, summary: dict[str, Any]) -> Recipe:
         """This recipe with the engine of existing output, unless anything else differs."""
         stored = summary.get("settings") or self._format_1_settings(out)
         before = {"min_confidence": 0.0} | summary["model"] | stored

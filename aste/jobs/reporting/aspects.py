@@ -71,7 +71,7 @@ def read_synonyms(file: PathLike) -> dict[str, str]:
             io.StringIO(place.read().decode("utf-8-sig"), None), skipinitialspace=True
         )
         rows = [(lines.line_num, [cell.strip() for cell in row if cell.strip()]) for row in lines]
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         raise AsteError(f"The synonym file {file} is not comma-separated UTF-8 text.") from None
     synonyms: dict[str, str] = {}
     for line, row in rows:

@@ -34,7 +34,7 @@ class Options:
     synonyms: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def remembered(cls, out: Place) -> "Options":
+    def remembered(cls, out: Place) -> Options:
         file = out / REMEMBERED
         try:
             return TypeAdapter(cls).validate_json(file.read()) if file.is_file() else cls()
@@ -51,7 +51,7 @@ class Options:
             option: name for option, name in named.items() if name and not kept_column(name, kept)
         }
 
-    def changed(self, changes: dict[str, Any]) -> "Options":
+    def changed(self, changes: dict[str, Any]) -> Options:
         """A format belongs to its column, and goes with it."""
         if changes.get("date_column", self.date_column) != self.date_column:
             changes = {"date_format": ""} | changes

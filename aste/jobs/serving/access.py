@@ -33,7 +33,7 @@ class Access:
     no_auth: bool
 
     @classmethod
-    def from_environment(cls, no_auth: bool) -> "Access":
+    def from_environment(cls, no_auth: bool) -> Access:
         key = os.environ.get(KEY_VARIABLE, "").strip()
         if key and not re.fullmatch(r"[!-~]{16,}", key):
             raise AsteError(

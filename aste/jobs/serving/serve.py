@@ -57,7 +57,7 @@ def _redeploy(deploy: Callable[[str, dict[str, bytes]], None], model: PathLike |
 
 
 @contextmanager
-def _reloads() -> Iterator["SimpleQueue[int]"]:
+def _reloads() -> Iterator[SimpleQueue[int]]:
     """Each SIGHUP, to be acted on between deployments. SIGTERM ends the process in good order."""
     reloads: SimpleQueue[int] = SimpleQueue()
     with ExitStack() as stack:

@@ -14,7 +14,7 @@ class Source:
     """With `files`, a replica takes the model from Ray's object store, and else by its name."""
 
     name: str
-    files: "dict[str, ray.ObjectRef[bytes]] | None" = None
+    files: dict[str, ray.ObjectRef[bytes]] | None = None
 
     async def fetch(self, into: str) -> PathLike | None:
         if self.files is None:

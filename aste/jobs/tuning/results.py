@@ -43,7 +43,7 @@ def write_table(rows: Sequence[Row], path: Path) -> None:
         writer.writerows(rows)
 
 
-def _draw(axes: "Axes", name: str, values: Range | list[Any], rows: Sequence[Row]) -> None:
+def _draw(axes: Axes, name: str, values: Range | list[Any], rows: Sequence[Row]) -> None:
     if isinstance(values, list):
         values = sorted(values)
         axes.set_xticks(range(len(values)), [Path(str(value)).name for value in values])

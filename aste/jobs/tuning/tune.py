@@ -56,7 +56,7 @@ def _parameters(space: Space, splits: Splits) -> dict[str, Any]:
 
 
 def _search(
-    space: Space, splits: Splits, job: Path, workers: int | None, recorder: "Recorder"
+    space: Space, splits: Splits, job: Path, workers: int | None, recorder: Recorder
 ) -> tuple[Ledger, Trial]:
     """Returns all trials, and the best."""
     if len(ranked(Ledger(job).trials.values())) < space.file.trials:
