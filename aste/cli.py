@@ -1,5 +1,6 @@
 """The `aste` command. Each subcommand is a thin call to a public function."""
 
+import gc
 import json
 import os
 import sys
@@ -394,3 +395,5 @@ def main() -> None:
         app(prog_name="aste")
     except (AsteError, OSError) as error:
         sys.exit(f"aste: {error}")
+    finally:
+        gc.freeze()  # Or exiting takes over a second to search Ray's and MLflow's objects.
