@@ -5,7 +5,10 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
+from importlib import import_module
 from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -71,10 +74,17 @@ class ListOptions(TyperCommand):
 
 
 def _load(model: str | None, engine: Engine, min_confidence: float) -> aste.Extractor:
-    folder = aste.resolve_model(model)
-    extractor = aste.Extractor.load(folder, engine=engine, min_confidence=min_confidence)
-    import_spacy_alone()
-    return extractor
+    from aste.extraction.locate import open_model
+
+    folder = open_model(aste.resolve_model(model)).path
+    load = partial(aste.Extractor.load, folder, engine=engine, min_confidence=min_confidence)
+    if engine != "int8":
+        return load()
+    import_module("aste.extraction.int8_engine")  # So that only one thread imports.
+    with ThreadPoolExecutor(1) as pool:  # ONNX Runtime quantizes the weights without the GIL.
+        loading = pool.submit(load)
+        import_spacy_alone()
+        return loading.result()
 
 
 def _standard_input() -> Iterator[str]:
