@@ -406,4 +406,6 @@ def main() -> None:
     except (AsteError, OSError) as error:
         sys.exit(f"aste: {error}")
     finally:
-        gc.freeze()  # Or exiting takes over a second to search Ray's and MLflow's objects.
+        # Exiting would take over a second to search Ray's and MLflow's objects for garbage.
+        if "torch" not in sys.modules:  # Its Triton would report each of its own as a leak.
+            gc.freeze()

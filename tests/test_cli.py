@@ -39,6 +39,13 @@ def test_extract_prints_a_table_and_needs_no_ray_mlflow_or_pytorch():
     ]
 
 
+def test_a_command_that_uses_pytorch_exits_in_silence():
+    result = run("extract", SOUP, "--engine", "fp32")
+
+    assert "soup" in result.stdout
+    assert not result.stderr
+
+
 def test_evaluate_prints_scores_in_percent():
     Path("test.txt").write_text("Great soup , slow service .####[([1], [0], 'POS')]")
 
