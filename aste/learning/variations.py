@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from aste.records import Example, Label, Span
 
@@ -11,7 +11,6 @@ MAX_JOINED_CHARACTERS = 220
 JOINTS = (" ", " ", ", ", ", ", " and ", " but ")
 PUNCTUATION = r" ?[,.;!](?= |$)"
 LIST_JOINT = re.compile(r" ?(?:, and|and|,|&) (?:the )?")
-THING = re.compile(r"\b(?:[Tt]he|[Tt]his) ([a-z]{3,})(?= (?:is|was|are|were)\b| ?[,.!])")
 
 
 def _spans(example: Example) -> set[Span]:
@@ -85,13 +84,11 @@ def _join(first: Example, joint: str, second: Example) -> Example:
     return second._replace(labels=first.labels + second.labels)
 
 
-def variations(
-    examples: Sequence[Example], count: int, seed: int, more_aspects: Iterable[str] = ()
-) -> Iterator[Example]:
+def variations(examples: Sequence[Example], count: int, seed: int) -> Iterator[Example]:
     """Go through the examples in turn, swapping aspects, running on, and dropping punctuation."""
     chance = random.Random(seed)
     terms = [example.text[slice(*span)] for example in examples for span in _aspects(example)]
-    terms, two_faced = list(dict.fromkeys([*terms, *more_aspects])), _two_faced(examples)
+    terms, two_faced = list(dict.fromkeys(terms)), _two_faced(examples)
     order = chance.sample(examples, len(examples))
     for index in range(count):
         example = order[index % len(order)]
@@ -107,18 +104,12 @@ def variations(
         yield _swap_aspects(example, terms, two_faced, chance)
 
 
-def reworded(
-    examples: Sequence[Example], count: int, seed: int, corpus: Iterable[str]
-) -> Iterator[str]:
-    """Variations with opinions swapped too, and with any thing that the corpus names as an aspect.
-
-    That can change the labels, so they are left out.
-    """
+def reworded(examples: Sequence[Example], count: int, seed: int) -> Iterator[str]:
+    """Variations with opinions swapped too. That can change the labels, so they are left out."""
     chance, words = random.Random(seed), defaultdict(list)
     for opinion, sentiment in sorted({(o, x.sentiment) for e in examples for o, x in _opinions(e)}):
         words[sentiment].append(opinion)
-    things = (thing for text in corpus for thing in THING.findall(text))
-    for example in variations(examples, count, seed, things):
+    for example in variations(examples, count, seed):
         sentiments = {label.opinion: label.sentiment for label in example.labels}
         for span in sorted(sentiments, reverse=True):
             if chance.random() < 0.4:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aste.learning.variations import reworded, variations
+from aste.learning.variations import variations
 from aste.records import Example, Label, Span
 from tests.support import ASPECTS, OPINIONS, examples
 
@@ -22,13 +22,3 @@ def test_listed_aspects_are_sometimes_joined_by_a_slash():
     texts = {text for text, *_ in variations([Example("Good soup and bread", labels)], 100, 0)}
 
     assert {"Good soup/bread", "Good soup and bread"} <= texts
-
-
-def test_rewording_brings_in_the_things_that_the_corpus_names():
-    example = Example("Good soup", (Label(Span(5, 9), Span(0, 4), "positive"),))
-    corpus = ["The zipper was stuck in the first week.", "I like this lamp!"]
-
-    words = {word for text in reworded([example], 100, 0, corpus) for word in text.split()}
-
-    assert {"zipper", "lamp"} <= words
-    assert "first" not in words
