@@ -71,7 +71,7 @@ def plan_full(grid: Grid) -> Stripes:
 
 
 def fused_attention(query: Tensor, key: Tensor, value: Tensor, stripes: Stripes) -> Tensor:
-    """`stripe_attention` in one kernel that never stores the scores. A CPU's is the slower."""
+    """`stripe_attention` in one kernel that stores no scores. A CPU's is slower in bf16."""
 
     def by_block(values: Tensor, cells: Tensor) -> Tensor:
         return take(values.transpose(0, 1), cells).transpose(1, 2)
