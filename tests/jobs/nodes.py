@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from aste.jobs.cluster import EMBEDDED_ENVIRONMENT, on_loopback
+from aste.jobs.embedded import EMBEDDED_ENVIRONMENT, on_loopback
 
 PROJECT = Path(__file__).parents[2]
 ROOT = os.geteuid() == 0

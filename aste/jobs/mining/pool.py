@@ -3,8 +3,11 @@
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +19,7 @@ from aste.jobs.mining.recipe import Recipe
 from aste.jobs.mining.shards import Shard
 from aste.jobs.mining.store import Store
 from aste.jobs.progress import progress_bar
+from aste.jobs.registry import tracking_uri
 
 # Starts of the pool in a row that may end with no shard finished.
 ATTEMPTS = 3
@@ -57,11 +61,21 @@ def _results(
         yield from batch.to_pylist()
 
 
+@contextmanager
+def _cluster_beside_mlflow() -> Iterator[None]:
+    """MLflow takes seconds to get ready for the run's record, so it starts while Ray does."""
+    load_mlflow = partial(import_module, "aste.jobs.tracking")
+    with cluster(meanwhile=load_mlflow) as embedded, ThreadPoolExecutor(1) as pool:
+        if embedded:
+            pool.submit(tracking_uri)  # Builds a new database. An error recurs in the record.
+        yield
+
+
 def mine_shards(
     shards: Sequence[Shard], model: ModelFolder, recipe: Recipe, store: Store, workers: int | None
 ) -> tuple[Recipe, int]:
     """Mine what `store` lacks. Returns the recipe with its engine, and the rows mined."""
-    with redirect_stdout(sys.stderr), cluster():  # Ray prints there when a worker dies.
+    with redirect_stdout(sys.stderr), _cluster_beside_mlflow():  # Ray prints when a worker dies.
         from ray.exceptions import RayError
 
         recipe = replace(recipe, engine=recipe.engine or ("cuda" if usable_gpus() else "int8"))

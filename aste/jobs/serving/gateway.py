@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from ray import serve
 from ray.serve.handle import DeploymentHandle
 
-from aste.jobs.cluster import keep_replica_on_loopback
+from aste.jobs.embedded import keep_replica_on_loopback
 from aste.jobs.serving.access import Access
 from aste.jobs.serving.api import api
 from aste.jobs.serving.metrics import Metrics

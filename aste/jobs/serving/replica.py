@@ -7,7 +7,7 @@ from ray import serve
 
 from aste.extraction.extractor import EngineName, Extractor
 from aste.extraction.locate import open_model
-from aste.jobs.cluster import keep_replica_on_loopback
+from aste.jobs.embedded import keep_replica_on_loopback
 from aste.jobs.serving.batch import Answer, Texts, answer
 from aste.jobs.serving.schemas import Identity
 from aste.jobs.serving.source import Source
