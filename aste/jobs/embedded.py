@@ -81,8 +81,12 @@ def _quick_start(meanwhile: Callable[[], object]) -> Iterator[None]:
         import_module("ray.data")
         meanwhile()  # Not in a thread, where its imports would race with Ray's.
 
-    unused = {"start_monitor": _nothing, "start_log_monitor": _nothing}
-    with mock.patch.multiple(Node, start_ray_processes=launch_and_work, **unused):
+    with mock.patch.multiple(
+        Node,
+        start_ray_processes=launch_and_work,
+        start_monitor=_nothing,
+        start_log_monitor=_nothing,
+    ):
         yield
 
 

@@ -10,7 +10,8 @@ from aste.records import Region, Span
 from aste.text.clean import clean
 
 if TYPE_CHECKING:
-    from spacy.language import Language
+    from spacy.pipeline import Sentencizer
+    from spacy.tokenizer import Tokenizer
 
 ABBREVIATIONS = ("mr.", "mrs.", "ms.", "dr.", "st.", "rs.", "approx.", "u.s.", "n.y.", "n.y.c.")
 INFIXES = (
@@ -62,27 +63,34 @@ def import_spacy_alone() -> None:
 
 
 @cache
-def _pipeline() -> Language:
-    import spacy  # Takes seconds, which a refused command should not wait for.
+def _pipeline() -> tuple[Tokenizer, Sentencizer]:
+    """The parts alone: a `Language` takes longer to build, and works out more about each word."""
+    # These take seconds, which a refused command should not wait for.
+    from spacy import attrs, util
+    from spacy.lang import lex_attrs, punctuation
+    from spacy.lang.en.tokenizer_exceptions import TOKENIZER_EXCEPTIONS
+    from spacy.pipeline import Sentencizer
+    from spacy.tokenizer import Tokenizer
+    from spacy.vocab import Vocab
 
-    nlp = spacy.blank("en")
-    nlp.add_pipe("sentencizer")
-    tokenizer = nlp.tokenizer
-    assert isinstance(tokenizer, spacy.tokenizer.Tokenizer)
-    tokenizer.url_match = None  # It would take "well.battery" for a host name.
-    tokenizer.infix_finditer = spacy.util.compile_infix_regex(INFIXES).finditer
-    for abbreviation in ABBREVIATIONS:
-        tokenizer.add_special_case(abbreviation, [{"ORTH": abbreviation}])
-    return nlp
+    flags = {attrs.IS_SPACE: lex_attrs.is_space, attrs.IS_PUNCT: lex_attrs.is_punct}
+    tokenizer = Tokenizer(  # With no rule for URLs, which would take "well.battery" for a host.
+        Vocab(lex_attr_getters=flags),
+        TOKENIZER_EXCEPTIONS | {each: [{attrs.ORTH: each}] for each in ABBREVIATIONS},
+        util.compile_prefix_regex(punctuation.TOKENIZER_PREFIXES).search,
+        util.compile_suffix_regex(punctuation.TOKENIZER_SUFFIXES).search,
+        util.compile_infix_regex(INFIXES).finditer,
+    )
+    return tokenizer, Sentencizer()
 
 
 def _sentences(text: str) -> Iterator[list[tuple[int, int]]]:
     """The `(start, end)` of each word, sentence by sentence. Case plays no part."""
-    if len(_pipeline().vocab) > MAX_VOCABULARY:
+    tokenizer, sentencizer = _pipeline()
+    if len(tokenizer.vocab) > MAX_VOCABULARY:
         _pipeline.cache_clear()
-    nlp = _pipeline()
     # "İ" is the one letter that lower() makes longer.
-    document = nlp(nlp.tokenizer(text.replace("İ", "i").lower()))
+    document = sentencizer(tokenizer(text.replace("İ", "i").lower()))
     sentence: list[tuple[int, int]] = []
     attributes = document.to_array(["IDX", "LENGTH", "SENT_START", "IS_SPACE"])
     for start, length, begins, is_space in attributes.tolist():
