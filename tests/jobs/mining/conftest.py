@@ -20,7 +20,7 @@ def mined_texts(extractor, monkeypatch):
             yield {"shard": shard.file.name} | {n: to_parquet(t) for n, t in tables.items()}
 
     monkeypatch.setattr(pool, "_results", results)
-    monkeypatch.setattr(pool, "cluster", nullcontext)
+    monkeypatch.setattr(pool, "cluster", lambda meanwhile: nullcontext())
     monkeypatch.setattr(pool, "usable_gpus", lambda: 0)
     monkeypatch.setattr("aste.jobs.mine.record", lambda *arguments: None)
     monkeypatch.setattr("aste.jobs.mine.refresh_report", lambda *arguments: None)
