@@ -1,4 +1,4 @@
-"""A private Ray for the length of a job. All that relies on Ray's internals is here."""
+"""A private Ray for the length of a job, and the patches to Ray that it needs."""
 
 import logging
 import os
@@ -112,7 +112,7 @@ def _stop(daemons: set[psutil.Process]) -> None:
         with suppress(psutil.NoSuchProcess):
             processes.update(daemon.children(recursive=True))
     try:
-        # Ray would wait a second for its raylet to end, and then kill it too.
+        # Ray would wait up to a second for each daemon, and then kill it too.
         with mock.patch("ray._private.node.Node.kill_all_processes"):
             ray.shutdown()
     finally:

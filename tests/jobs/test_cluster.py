@@ -49,3 +49,19 @@ def test_a_job_keeps_to_loopback_and_leaves_no_process(tmp_path, command, interr
     )
     assert listening - {"::1"} == {"127.0.0.1"}
     assert "Traceback" not in result.stderr
+
+
+def test_a_job_that_embeds_ray_does_not_need_mlflow_to_load():
+    Path("few.txt").write_text("Great soup.")
+
+    result = subprocess.run(
+        [*ASTE, "mine", "few.txt", "--out", "out"],
+        env=os.environ | {"RAY_ADDRESS": "", "MLFLOW_LOGGING_LEVEL": "no such level"},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+    assert result.returncode == 0, result.stderr
+    assert "not recorded in MLflow" in result.stderr
+    assert json.loads(Path("out/summary.json").read_text())["triplets"] == 1

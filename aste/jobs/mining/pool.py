@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +14,7 @@ from aste.errors import AsteError
 from aste.formats.folder import MODEL_FILES, ModelFolder
 from aste.jobs.cluster import cluster, cpus, usable_gpus
 from aste.jobs.mining.recipe import Recipe
+from aste.jobs.mining.record import load_mlflow
 from aste.jobs.mining.shards import Shard
 from aste.jobs.mining.store import Store
 from aste.jobs.progress import progress_bar
@@ -64,10 +63,9 @@ def _results(
 @contextmanager
 def _cluster_beside_mlflow() -> Iterator[None]:
     """MLflow takes seconds to get ready for the run's record, so it starts while Ray does."""
-    load_mlflow = partial(import_module, "aste.jobs.tracking")
     with cluster(meanwhile=load_mlflow) as embedded, ThreadPoolExecutor(1) as pool:
         if embedded:
-            pool.submit(tracking_uri)  # Builds a new database. An error recurs in the record.
+            pool.submit(tracking_uri)  # Builds a new database. The record reports any error.
         yield
 
 

@@ -4,6 +4,8 @@ import os
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 from unittest import mock
 
@@ -20,6 +22,12 @@ def run_metrics(summary: Mapping[str, Any], has_changed: bool) -> dict[str, floa
         **summary["statuses"],
         **{f"run_{name}": float(value) if has_changed else 0 for name, value in own.items()},
     }
+
+
+def load_mlflow() -> None:
+    """Ahead of `record`, which reports any error."""
+    with suppress(Exception):
+        import_module("aste.jobs.tracking")
 
 
 def record(
