@@ -112,9 +112,7 @@ def _stop(daemons: set[psutil.Process]) -> None:
         with suppress(psutil.NoSuchProcess):
             processes.update(daemon.children(recursive=True))
     try:
-        # Ray would wait up to a second for each daemon, and then kill it too.
-        with mock.patch("ray._private.node.Node.kill_all_processes"):
-            ray.shutdown()
+        ray.shutdown()
     finally:
         for process in processes:
             with suppress(psutil.NoSuchProcess):
