@@ -9,6 +9,8 @@ from tests import support
 from tests.browser import browser, page  # noqa: F401
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Ray removes pytest's handler along with its own, and a crash after its shutdown would say nothing.
+os.environ["RAY_DISABLE_FAILURE_SIGNAL_HANDLER"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
