@@ -6,11 +6,11 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from unittest import mock
 from urllib.parse import urlsplit
 
 from aste.errors import AsteError
 from aste.jobs.embedded import QUIET_ENVIRONMENT, embedded_ray, silenced
+from aste.jobs.environment import environment
 
 CONNECT_SECONDS = 10
 # Despite its name, the number of attempts to reach the head. The default is twenty.
@@ -25,7 +25,7 @@ def _knock(address: str) -> None:
 
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
-    with mock.patch.dict(os.environ, QUIET_ENVIRONMENT | ONE_ATTEMPT | os.environ):
+    with environment(QUIET_ENVIRONMENT | ONE_ATTEMPT | os.environ):
         import ray
 
         try:

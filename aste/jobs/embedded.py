@@ -11,6 +11,8 @@ from uuid import uuid4
 
 import psutil
 
+from aste.jobs.environment import environment
+
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
 # Ray's core prints notices at the error level, such as one for every actor pool.
 QUIET_ENVIRONMENT = {"RAY_BACKEND_LOG_LEVEL": "fatal"}
@@ -41,7 +43,7 @@ def silenced() -> Iterator[None]:
 @contextmanager
 def on_loopback() -> Iterator[None]:
     """A Ray node that starts within this listens on loopback, and calls nothing beyond it."""
-    with mock.patch.dict(os.environ, QUIET_ENVIRONMENT | os.environ | EMBEDDED_ENVIRONMENT):
+    with environment(QUIET_ENVIRONMENT | os.environ | EMBEDDED_ENVIRONMENT):
         from ray._private import node, ray_constants, utils
 
         # Even with the dashboard and usage statistics off, Ray starts an API server that asks

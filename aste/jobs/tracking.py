@@ -8,7 +8,6 @@ from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import mlflow
 from mlflow.entities import Param
@@ -16,6 +15,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from aste.errors import AsteError
+from aste.jobs.environment import environment
 from aste.jobs.registry import tracking_uri
 
 
@@ -76,7 +76,7 @@ def recording(
 ) -> Iterator[Recorder]:
     """Start a run, or continue that of an interrupted job."""
     with (
-        mock.patch.dict(os.environ, MLFLOW_TRACKING_URI=tracking_uri()),
+        environment({"MLFLOW_TRACKING_URI": tracking_uri()}),
         redirect_stdout(sys.stderr),  # MLflow prints links there, and it is kept for results.
     ):
         try:

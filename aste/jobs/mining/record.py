@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
-from unittest import mock
+
+from aste.jobs.environment import environment
 
 # By default MLflow tries a server that is down for about four minutes.
 PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2"}
@@ -38,7 +39,7 @@ def record(
     try:
         from aste.jobs.tracking import recording
 
-        with mock.patch.dict(os.environ, PATIENCE | os.environ):
+        with environment(PATIENCE | os.environ):
             with recording("mine", parameters) as run:
                 run.log(metrics, 0)
             if failed:

@@ -1,19 +1,18 @@
 """Running a sweep's trials on Ray Tune, and recording them as they go."""
 
 import logging
-import os
 import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import ray
 import ray.tune
 from ray.tune.search import Searcher
 
 from aste.jobs.cluster import cpus
+from aste.jobs.environment import environment
 from aste.jobs.prepare import prepare
 from aste.jobs.progress import beside_driver, progress_bar
 from aste.jobs.stages import for_data, run_parameters, write_start
@@ -123,7 +122,7 @@ def run_trials(sweep: Sweep, workers: int | None, embedded: bool) -> None:
         [{"memory": 1}], bundle_label_selector=[beside_driver()["label_selector"]]
     )
     shutil.rmtree(sweep.job / "tune", ignore_errors=True)
-    with mock.patch.dict(os.environ, TUNE_ENVIRONMENT):
+    with environment(TUNE_ENVIRONMENT):
         try:
             ray.tune.Tuner(
                 ray.tune.with_resources(driver, here),
