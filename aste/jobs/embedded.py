@@ -126,6 +126,7 @@ def _stop(daemons: set[psutil.Process]) -> None:
 def embedded_ray(meanwhile: Callable[[], object]) -> Iterator[None]:
     with on_loopback():
         import ray
+        from joblib import cpu_count
 
         before = set(psutil.Process().children())
         daemons: set[psutil.Process] = set()
@@ -133,6 +134,7 @@ def embedded_ray(meanwhile: Callable[[], object]) -> Iterator[None]:
             with silenced(), _quick_start(meanwhile):
                 ray.init(
                     "local",
+                    num_cpus=cpu_count(),  # Ray would count those that the process may not use.
                     include_dashboard=False,
                     log_to_driver=False,
                     logging_level=logging.ERROR,

@@ -12,6 +12,12 @@ from tests.jobs.nodes import UNSHARE, require_namespaces
 from tests.support import ASTE, examples, write_labels
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
+COUNT_CPUS = """
+from aste.jobs.cluster import cluster, cpus
+
+with cluster():
+    print("CPUs:", cpus())
+"""
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -65,3 +71,23 @@ def test_a_job_that_embeds_ray_does_not_need_mlflow_to_load():
     assert result.returncode == 0, result.stderr
     assert "not recorded in MLflow" in result.stderr
     assert json.loads(Path("out/summary.json").read_text())["triplets"] == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "answer"),
+    [
+        ([sys.executable, "-c", COUNT_CPUS], "CPUs: 1\n"),
+        ([*ASTE, "serve", "--min-replicas", "2"], "there are 1, not 2"),
+    ],
+)
+def test_an_embedded_ray_has_only_the_cpus_that_the_process_may_use(command, answer):
+    result = subprocess.run(
+        ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command],
+        env=os.environ | {"RAY_ADDRESS": ""},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+    )
+
+    assert answer in result.stdout

@@ -1,7 +1,8 @@
 """How many replicas a cluster gets, and what each reserves."""
 
-import os
 from typing import Any, Literal, NamedTuple
+
+from joblib import cpu_count
 
 from aste.errors import AsteError
 from aste.jobs.cluster import cpus, usable_gpus, would_embed
@@ -41,7 +42,7 @@ def check_scale(engine: str | None, least: int | None, most: int | None) -> None
 
         _check_room(torch.cuda.device_count(), "GPU", least, most)
     elif would_embed():
-        _check_room(os.cpu_count() or 1, "CPU", least, most)
+        _check_room(cpu_count(), "CPU", least, most)
 
 
 def scale(engine: Literal["int8", "cuda"] | None, least: int | None, most: int | None) -> Scale:
